@@ -1,0 +1,226 @@
+//! Short ways to make and look at instructions.
+
+use super::ssa::Reg;
+use iced_x86::{Code, ConditionCode, Instruction, MemoryOperand, Mnemonic, OpKind, Register};
+
+/// The callee-saved registers that a body may use.
+pub(super) const CALLEE_SAVED: [Register; 5] =
+    [Register::RBX, Register::RBP, Register::R12, Register::R13, Register::R14];
+
+/// An instruction from its code and operands. The assembler refuses one whose operands do not fit.
+macro_rules! instruction {
+    ($code:expr, $only:expr) => {
+        iced_x86::Instruction::with1($code, $only).unwrap_or_default()
+    };
+    ($code:expr, $first:expr, $second:expr) => {
+        iced_x86::Instruction::with2($code, $first, $second).unwrap_or_default()
+    };
+}
+pub(super) use instruction;
+
+pub(super) fn at(base: Register, displacement: i32) -> MemoryOperand {
+    MemoryOperand::with_base_displ(base, displacement.into())
+}
+
+/// A field of the context.
+pub(super) fn context(offset: i32) -> MemoryOperand {
+    at(Register::R15, offset)
+}
+
+pub(super) fn has_memory_operand(instruction: &Instruction) -> bool {
+    instruction.op_kinds().any(|kind| kind == OpKind::Memory)
+}
+
+pub(super) fn displacement(instruction: &Instruction) -> i32 {
+    instruction.memory_displacement32().cast_signed()
+}
+
+pub(super) fn set_displacement(instruction: &mut Instruction, displacement: i32) {
+    instruction.set_memory_displacement64(i64::from(displacement).cast_unsigned());
+}
+
+/// The registers that are operands themselves.
+pub(super) fn register_operands(instruction: &Instruction) -> impl Iterator<Item = Register> {
+    (0..instruction.op_count())
+        .filter(|&operand| instruction.op_kind(operand) == OpKind::Register)
+        .map(|operand| instruction.op_register(operand))
+}
+
+/// The full registers that an instruction names, in operands or in an address.
+pub(super) fn named_registers(instruction: &Instruction) -> impl Iterator<Item = Register> {
+    let address = [instruction.memory_base(), instruction.memory_index()];
+    register_operands(instruction).chain(address).map(Register::full_register)
+}
+
+pub(super) const RAX: Reg = 0;
+pub(super) const RCX: Reg = 1;
+pub(super) const RDX: Reg = 2;
+pub(super) const XMM0: Reg = 16;
+
+/// The general registers but rsp and r15, as a set of [`Reg`].
+pub(super) const GENERAL: u32 = 0x7fef;
+pub(super) const VECTOR: u32 = 0xffff_0000;
+pub(super) const CALLER_SAVED: u32 = VECTOR | 0x0fc7;
+
+pub(super) fn members(mut set: u32) -> impl Iterator<Item = Reg> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then_some(set.trailing_zeros() as Reg);
+        set &= set.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// The number of the register that this one is part of, if variables can live in it.
+pub(super) fn number(register: Register) -> Option<Reg> {
+    match register.full_register() {
+        Register::RSP | Register::R15 => None,
+        full if full.is_gpr64() => Some(full.number() as Reg),
+        full if full.is_zmm() => Some(XMM0 + full.number() as Reg),
+        _ => None,
+    }
+}
+
+/// The low `size` bytes of a register.
+pub(super) fn register(number: Reg, size: usize) -> Register {
+    let number = u32::from(number);
+    match size {
+        _ if number >= 16 => Register::XMM0 + (number - 16),
+        1 if number < 4 => Register::AL + number,
+        1 => Register::SPL + (number - 4),
+        2 => Register::AX + number,
+        4 => Register::EAX + number,
+        _ => Register::RAX + number,
+    }
+}
+
+pub(super) fn negate(condition: ConditionCode) -> ConditionCode {
+    // Opposite conditions are neighbours, and `None` comes before them all.
+    ConditionCode::try_from(((condition as usize - 1) ^ 1) + 1).unwrap_or(ConditionCode::None)
+}
+
+/// Whether it copies all of a register, to or from wherever.
+pub(super) fn is_whole_move(instruction: &Instruction) -> bool {
+    use Mnemonic as M;
+    matches!(instruction.code(), Code::Mov_r64_rm64 | Code::Mov_rm64_r64)
+        || matches!(
+            instruction.mnemonic(),
+            M::Movaps
+                | M::Movapd
+                | M::Movups
+                | M::Movupd
+                | M::Movdqa
+                | M::Movdqu
+                | M::Vmovaps
+                | M::Vmovapd
+                | M::Vmovups
+                | M::Vmovupd
+                | M::Vmovdqa
+                | M::Vmovdqu
+        )
+}
+
+/// The same instruction with an input at `[rsp]` instead of in a general register, if there is one.
+pub(super) fn with_memory_operand(instruction: &Instruction, operand: u32) -> Option<Instruction> {
+    use Code as C;
+    let code = match (instruction.code(), operand) {
+        (C::Cmp_r32_rm32, 0) => C::Cmp_rm32_r32,
+        (C::Cmp_r64_rm64, 0) => C::Cmp_rm64_r64,
+        (C::Cmp_rm32_r32, 1) => C::Cmp_r32_rm32,
+        (C::Cmp_rm64_r64, 1) => C::Cmp_r64_rm64,
+        (C::Mov_rm32_r32, 1) => C::Mov_r32_rm32,
+        (
+            code @ (C::Cmp_rm32_r32
+            | C::Cmp_rm64_r64
+            | C::Cmp_rm32_imm8
+            | C::Cmp_rm32_imm32
+            | C::Cmp_rm64_imm8
+            | C::Cmp_rm64_imm32
+            | C::Test_rm32_r32
+            | C::Test_rm64_r64
+            | C::Test_rm32_imm32
+            | C::Test_rm8_imm8),
+            0,
+        )
+        | (
+            code @ (C::Add_r32_rm32
+            | C::Add_r64_rm64
+            | C::Sub_r32_rm32
+            | C::Sub_r64_rm64
+            | C::And_r32_rm32
+            | C::And_r64_rm64
+            | C::Or_r32_rm32
+            | C::Or_r64_rm64
+            | C::Xor_r32_rm32
+            | C::Xor_r64_rm64
+            | C::Cmp_r32_rm32
+            | C::Cmp_r64_rm64
+            | C::Imul_r32_rm32
+            | C::Imul_r64_rm64
+            | C::Imul_r32_rm32_imm8
+            | C::Imul_r32_rm32_imm32
+            | C::Mov_r32_rm32
+            | C::Movzx_r32_rm8
+            | C::Movzx_r32_rm16
+            | C::Movsx_r32_rm8
+            | C::Movsx_r32_rm16
+            | C::Movsxd_r64_rm32),
+            1,
+        ) => code,
+        (code, 1) if is_conditional_move(instruction) => code,
+        _ => return None,
+    };
+    let mut folded = *instruction;
+    folded.set_code(code);
+    folded.set_op_register(operand, Register::None);
+    folded.set_op_kind(operand, OpKind::Memory);
+    folded.set_memory_base(Register::RSP);
+    Some(folded)
+}
+
+pub(super) fn is_conditional_move(instruction: &Instruction) -> bool {
+    (Code::Cmovo_r16_rm16..=Code::Cmovg_r64_rm64).contains(&instruction.code())
+}
+
+/// The form of an instruction that takes any register, in place of one that takes only rax.
+pub(super) fn general_form(code: Code) -> Code {
+    use Code as C;
+    match code {
+        C::Add_AL_imm8 => C::Add_rm8_imm8,
+        C::Add_AX_imm16 => C::Add_rm16_imm16,
+        C::Add_EAX_imm32 => C::Add_rm32_imm32,
+        C::Add_RAX_imm32 => C::Add_rm64_imm32,
+        C::Adc_AL_imm8 => C::Adc_rm8_imm8,
+        C::Adc_AX_imm16 => C::Adc_rm16_imm16,
+        C::Adc_EAX_imm32 => C::Adc_rm32_imm32,
+        C::Adc_RAX_imm32 => C::Adc_rm64_imm32,
+        C::Sub_AL_imm8 => C::Sub_rm8_imm8,
+        C::Sub_AX_imm16 => C::Sub_rm16_imm16,
+        C::Sub_EAX_imm32 => C::Sub_rm32_imm32,
+        C::Sub_RAX_imm32 => C::Sub_rm64_imm32,
+        C::Sbb_AL_imm8 => C::Sbb_rm8_imm8,
+        C::Sbb_AX_imm16 => C::Sbb_rm16_imm16,
+        C::Sbb_EAX_imm32 => C::Sbb_rm32_imm32,
+        C::Sbb_RAX_imm32 => C::Sbb_rm64_imm32,
+        C::And_AL_imm8 => C::And_rm8_imm8,
+        C::And_AX_imm16 => C::And_rm16_imm16,
+        C::And_EAX_imm32 => C::And_rm32_imm32,
+        C::And_RAX_imm32 => C::And_rm64_imm32,
+        C::Or_AL_imm8 => C::Or_rm8_imm8,
+        C::Or_AX_imm16 => C::Or_rm16_imm16,
+        C::Or_EAX_imm32 => C::Or_rm32_imm32,
+        C::Or_RAX_imm32 => C::Or_rm64_imm32,
+        C::Xor_AL_imm8 => C::Xor_rm8_imm8,
+        C::Xor_AX_imm16 => C::Xor_rm16_imm16,
+        C::Xor_EAX_imm32 => C::Xor_rm32_imm32,
+        C::Xor_RAX_imm32 => C::Xor_rm64_imm32,
+        C::Cmp_AL_imm8 => C::Cmp_rm8_imm8,
+        C::Cmp_AX_imm16 => C::Cmp_rm16_imm16,
+        C::Cmp_EAX_imm32 => C::Cmp_rm32_imm32,
+        C::Cmp_RAX_imm32 => C::Cmp_rm64_imm32,
+        C::Test_AL_imm8 => C::Test_rm8_imm8,
+        C::Test_AX_imm16 => C::Test_rm16_imm16,
+        C::Test_EAX_imm32 => C::Test_rm32_imm32,
+        C::Test_RAX_imm32 => C::Test_rm64_imm32,
+        other => other,
+    }
+}
