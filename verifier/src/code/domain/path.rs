@@ -1,0 +1,181 @@
+//! What is known only within a block: which places hold the same bits, and what the flags mean.
+//!
+//! That is what lets a comparison of one copy of a value say something about the others.
+
+use super::number::Number;
+use super::state::State;
+use super::value::Value;
+
+/// Stands for some bits, within one block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Id(u32);
+
+impl Id {
+    /// Bits that have no name yet. No general register or remembered slot has it.
+    pub const NONE: Self = Self(0);
+}
+
+/// Two places with the same id hold the same bits.
+#[derive(Clone, Copy, Debug)]
+pub struct Name {
+    pub whole: Id,
+    /// The id of the low 32 bits.
+    pub low: Id,
+    pub source: Source,
+}
+
+/// Where the low 32 bits were loaded from, if a test of them proves something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Other,
+    /// The trap word, in this [`Path::epoch`].
+    TrapWord(Id),
+    /// The type id of the table entry whose address has this id.
+    TypeOf(Id),
+}
+
+impl Name {
+    pub const NONE: Self = Self { whole: Id::NONE, low: Id::NONE, source: Source::Other };
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Named {
+    pub value: Value,
+    pub name: Name,
+}
+
+impl From<Value> for Named {
+    fn from(value: Value) -> Self {
+        Self { value, name: Name::NONE }
+    }
+}
+
+impl From<Number> for Named {
+    fn from(number: Number) -> Self {
+        Value::from(number).into()
+    }
+}
+
+impl Named {
+    /// The low `size` bytes, zero-extended.
+    #[inline]
+    pub fn truncate(self, size: u8) -> Self {
+        if size == 8 {
+            return self;
+        }
+        let number = self.value.number();
+        let name = match size {
+            _ if number.max <= super::number::ones(size) => self.name,
+            4 => Name { whole: Id::NONE, ..self.name },
+            _ => Name::NONE,
+        };
+        Self { value: number.truncate(size).into(), name }
+    }
+}
+
+/// What set the flags.
+#[derive(Clone, Copy, Debug)]
+pub enum Fact {
+    None,
+    /// A comparison of `size` bytes. Both sides are zero-extended from there.
+    Compared {
+        left: Named,
+        right: Named,
+        size: u8,
+    },
+    /// `bsf` or `bsr` of defined bits: unless ZF is set, the value with this name is a bit's number.
+    Scanned(Name),
+}
+
+/// A part of the frame that was lately loaded or stored.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub offset: i32,
+    /// 0 if the slot is not in use.
+    pub size: u8,
+    pub held: Named,
+}
+
+const RECENT_SLOTS: usize = 4;
+
+#[derive(Clone)]
+pub struct Path {
+    pub state: State,
+    pub names: [Name; 16],
+    /// The ids of each vector register's halves, if they have any.
+    pub vector_ids: [[Id; 2]; 16],
+    pub recent: [Slot; RECENT_SLOTS],
+    pub fact: Fact,
+    /// Changes whenever the trap word has to be read again.
+    pub epoch: Id,
+    /// Whether the block has been interruptible at some instruction so far.
+    pub was_interruptible: bool,
+    oldest_slot: usize,
+    last_id: u32,
+}
+
+impl Path {
+    pub fn new(state: State) -> Self {
+        let name = |id| Name { whole: Id(id), low: Id(id), source: Source::Other };
+        Self {
+            state,
+            names: std::array::from_fn(|register| name(register as u32 + 1)),
+            vector_ids: [[Id::NONE; 2]; 16],
+            recent: [Slot { offset: 0, size: 0, held: Value::UNDEFINED.into() }; RECENT_SLOTS],
+            fact: Fact::None,
+            epoch: Id(17),
+            was_interruptible: false,
+            oldest_slot: 0,
+            last_id: 17,
+        }
+    }
+
+    pub fn fresh_id(&mut self) -> Id {
+        self.last_id += 1;
+        Id(self.last_id)
+    }
+
+    /// Gives new ids to the parts of a name that have none.
+    pub fn complete(&mut self, name: Name) -> Name {
+        let fresh = self.fresh_id();
+        let or_fresh = |id| if id == Id::NONE { fresh } else { id };
+        Name { whole: or_fresh(name.whole), low: or_fresh(name.low), ..name }
+    }
+
+    pub fn register(&self, register: u8) -> Named {
+        let register = usize::from(register & 15);
+        Named { value: self.state.registers[register], name: self.names[register] }
+    }
+
+    pub fn load(&mut self, offset: i32, size: u8) -> Named {
+        match self.recent.iter().find(|slot| slot.offset == offset && slot.size >= size) {
+            Some(slot) => slot.held.truncate(size),
+            None => self.remember(offset, size, self.state.frame.load(offset, size).into()),
+        }
+    }
+
+    /// Returns whether a saved value was lost.
+    pub fn store(&mut self, offset: i32, size: u8, held: Named) -> bool {
+        let end = offset + i32::from(size);
+        self.forget_slots(|slot| slot.offset < end && offset < slot.offset + i32::from(slot.size));
+        self.remember(offset, size, held);
+        // The frame holds only what outlives a call, so that a call need not search it.
+        self.state.frame.store(offset, size, held.value.after_call())
+    }
+
+    fn remember(&mut self, offset: i32, size: u8, held: Named) -> Named {
+        let held = Named { name: self.complete(held.name), ..held };
+        self.recent[self.oldest_slot] = Slot { offset, size, held };
+        self.oldest_slot = (self.oldest_slot + 1) % RECENT_SLOTS;
+        held
+    }
+
+    pub fn forget_slots(&mut self, forgotten: impl Fn(&Slot) -> bool) {
+        self.recent.iter_mut().filter(|slot| forgotten(slot)).for_each(|slot| slot.size = 0);
+    }
+
+    pub fn forget_below(&mut self, offset: i32) {
+        self.forget_slots(|slot| slot.offset < offset);
+        self.state.frame.forget_below(offset);
+    }
+}

@@ -1,0 +1,219 @@
+//! A function's instructions, and a first guess at how control moves between them.
+//!
+//! The guess decides only where states are kept and in which order blocks run. The analysis finds
+//! each edge for itself, and rejects one that leads anywhere but to a node.
+
+use super::Program;
+use super::model::instruction::{Instruction, IntegerOp, Op, Operand};
+use std::ops::Range;
+use wzc_abi::code::{Function, LandingPad, TrapSite, UnwindRow};
+
+/// The size of a jump table's entry.
+pub const JUMP_ENTRY: u32 = 4;
+
+const NO_NODE: u32 = u32::MAX;
+
+/// A function, decoded from its first byte to its last, with its part of the module's tables.
+pub struct Body<'a> {
+    pub instructions: Vec<Instruction>,
+    pub rows: &'a [UnwindRow],
+    pub traps: &'a [TrapSite],
+    pub pads: &'a [LandingPad],
+    /// The instructions' offsets, packed for searching.
+    offsets: Vec<u32>,
+}
+
+/// The items, which ascend by `offset`, that lie in `range`.
+pub fn within<'a, T>(items: &'a [T], range: &Range<u32>, offset: impl Fn(&T) -> u32) -> &'a [T] {
+    let items = &items[items.partition_point(|item| offset(item) < range.start)..];
+    &items[..items.partition_point(|item| offset(item) < range.end)]
+}
+
+impl<'a> Body<'a> {
+    pub fn new(program: &Program<'a>, function: &Function, instructions: Vec<Instruction>) -> Self {
+        let (module, code) = (program.module, &function.code);
+        Self {
+            offsets: instructions.iter().map(|instruction| instruction.offset).collect(),
+            instructions,
+            rows: within(&module.unwind, code, |row| row.offset),
+            traps: within(&module.traps, code, |site| site.offset),
+            pads: within(&module.landing_pads, code, |pad| pad.return_offset),
+        }
+    }
+
+    /// The instruction that starts at this offset in the text.
+    pub fn index_at(&self, offset: i64) -> Option<usize> {
+        self.offsets.binary_search(&offset.try_into().ok()?).ok()
+    }
+
+    /// The handler for an exception in this call.
+    pub fn handler_of(&self, call: &Instruction) -> Option<u32> {
+        let found = self.pads.binary_search_by_key(&call.end(), |pad| pad.return_offset);
+        found.ok().map(|index| self.pads[index].handler)
+    }
+}
+
+/// Where the jump-table entry at `entry` leads, in the table at `start`.
+pub fn jump_target(text: &[u8], start: u32, entry: u32) -> Option<i64> {
+    let bytes = text.get(entry as usize..)?.first_chunk()?;
+    Some(i64::from(start) + i64::from(i32::from_le_bytes(*bytes)))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Node {
+    /// The instructions from this one up to the next node. Branches may leave on the way.
+    Block(usize),
+    /// The jump table at this offset. All jumps through it meet here, so it is walked once for all.
+    Table(u32),
+}
+
+/// Node 0 is the function's start.
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    /// Each node's place in reverse postorder.
+    pub ranks: Vec<u32>,
+    /// Whether more than one edge seems to lead to each node.
+    pub is_join: Vec<bool>,
+    /// For each instruction, the node that starts there.
+    starts: Vec<u32>,
+    /// For each instruction, the node that it jumps, branches or throws to.
+    targets: Vec<u32>,
+    /// The offsets of what may be jump tables, ascending, with their nodes.
+    tables: Vec<(u32, u32)>,
+}
+
+/// The address that the instruction takes of one of the function's constants.
+fn constant_address(instruction: &Instruction, function: &Function) -> Option<u32> {
+    let offset = u32::try_from(instruction.memory.displacement).ok()?;
+    let takes = instruction.op == Op::Integer(IntegerOp::LoadAddress) && instruction.memory.in_text;
+    (takes && function.constants.contains(&offset)).then_some(offset)
+}
+
+impl Graph {
+    /// Adds to `steps` the jump-table entries that it reads.
+    pub fn new(text: &[u8], function: &Function, body: &Body<'_>, steps: &mut u64) -> Self {
+        let count = body.instructions.len();
+        let mut graph = Self {
+            nodes: Vec::new(),
+            ranks: Vec::new(),
+            is_join: Vec::new(),
+            starts: vec![NO_NODE; count],
+            targets: vec![NO_NODE; count],
+            tables: Vec::new(),
+        };
+        graph.add_block(0);
+        let mut edges = graph.add_tables(text, function, body, steps);
+        let mut last_table = None;
+        for (index, instruction) in body.instructions.iter().enumerate() {
+            last_table = constant_address(instruction, function).or(last_table);
+            let offset = match (instruction.op, instruction.operands[0]) {
+                (Op::Call, _) => body.handler_of(instruction).map(i64::from),
+                (Op::Jump, Operand::Register { .. }) => {
+                    let table = last_table.and_then(|start| graph.table_at(start));
+                    graph.targets[index] = table.unwrap_or(NO_NODE);
+                    continue;
+                }
+                _ => instruction.target(),
+            };
+            if let Some(target) = offset.and_then(|offset| body.index_at(offset)) {
+                graph.targets[index] = graph.add_block(target);
+            }
+        }
+        let mut current = None;
+        for (index, instruction) in body.instructions.iter().enumerate() {
+            if let Some(node) = graph.block_at(index) {
+                edges.extend(current.replace(node).map(|previous| (previous, node)));
+            }
+            edges.extend(current.zip(graph.target_of(index)));
+            current = current.filter(|_| instruction.falls_through());
+        }
+        graph.rank(edges);
+        graph
+    }
+
+    fn add_block(&mut self, index: usize) -> u32 {
+        if self.starts[index] == NO_NODE {
+            self.starts[index] = self.nodes.len() as u32;
+            self.nodes.push(Node::Block(index));
+        }
+        self.starts[index]
+    }
+
+    /// Takes each constant whose address is taken for a table, as far as its entries make sense.
+    fn add_tables(
+        &mut self,
+        text: &[u8],
+        function: &Function,
+        body: &Body<'_>,
+        steps: &mut u64,
+    ) -> Vec<(u32, u32)> {
+        let addresses = body.instructions.iter().filter_map(|it| constant_address(it, function));
+        let mut starts: Vec<_> = addresses.collect();
+        starts.sort_unstable();
+        starts.dedup();
+        let mut edges = Vec::new();
+        for (rank, &start) in starts.iter().enumerate() {
+            let table = self.nodes.len() as u32;
+            self.nodes.push(Node::Table(start));
+            self.tables.push((start, table));
+            let end = starts.get(rank + 1).copied().unwrap_or(function.constants.end);
+            let mut targets = std::collections::BTreeSet::new();
+            for entry in (start..end).step_by(JUMP_ENTRY as usize) {
+                *steps += 1;
+                let target = jump_target(text, start, entry).and_then(|it| body.index_at(it));
+                let Some(target) = target else { break };
+                targets.insert(target);
+            }
+            edges.extend(targets.into_iter().map(|target| (table, self.add_block(target))));
+        }
+        edges
+    }
+
+    fn rank(&mut self, mut edges: Vec<(u32, u32)>) {
+        let count = self.nodes.len();
+        let mut seen = vec![false; count];
+        seen[0] = true;
+        self.is_join = self.nodes.iter().map(|node| matches!(node, Node::Table(_))).collect();
+        for &(_, to) in &edges {
+            self.is_join[to as usize] |= std::mem::replace(&mut seen[to as usize], true);
+        }
+        edges.sort_by_key(|(from, _)| *from);
+        let successors = |node: u32| within(&edges, &(node..node + 1), |edge| edge.0).iter();
+        seen.fill(false);
+        self.ranks = vec![0; count];
+        let mut ranked = 0;
+        for root in 0..count as u32 {
+            if std::mem::replace(&mut seen[root as usize], true) {
+                continue;
+            }
+            let (mut stack, mut postorder) = (vec![(root, successors(root))], Vec::new());
+            while let Some((node, unvisited)) = stack.last_mut() {
+                match unvisited.find(|(_, to)| !std::mem::replace(&mut seen[*to as usize], true)) {
+                    Some(&(_, to)) => stack.push((to, successors(to))),
+                    None => {
+                        postorder.push(*node);
+                        stack.pop();
+                    }
+                }
+            }
+            for node in postorder.into_iter().rev() {
+                self.ranks[node as usize] = ranked;
+                ranked += 1;
+            }
+        }
+    }
+
+    pub fn block_at(&self, instruction: usize) -> Option<u32> {
+        self.starts.get(instruction).copied().filter(|node| *node != NO_NODE)
+    }
+
+    /// For a direct jump or branch within the function, or a call with a handler, its node.
+    pub fn target_of(&self, instruction: usize) -> Option<u32> {
+        Some(self.targets[instruction]).filter(|node| *node != NO_NODE)
+    }
+
+    pub fn table_at(&self, start: u32) -> Option<u32> {
+        let found = self.tables.binary_search_by_key(&start, |(start, _)| *start);
+        found.ok().map(|index| self.tables[index].1)
+    }
+}

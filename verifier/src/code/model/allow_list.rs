@@ -1,0 +1,207 @@
+//! The mnemonics that code may use, each with the model of its effect.
+//!
+//! The `instruction` rule narrows them down to encodings. A vector mnemonic also stands for its VEX
+//! form, which has a `v` in front.
+
+use super::instruction::{IntegerOp as I, Op, Shift, Shuffle as S, VectorOp as V};
+use iced_x86::Mnemonic;
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+const OTHER: &[(Op, &str)] = &[
+    (Op::Nop, "nop pause lfence mfence sfence vzeroupper"),
+    (Op::Push, "push"),
+    (Op::Pop, "pop"),
+    (Op::Leave, "leave"),
+    (Op::Jump, "jmp"),
+    (Op::Branch, "ja jae jb jbe je jg jge jl jle jne jno jnp jns jo jp js"),
+    (Op::Call, "call"),
+    (Op::Return, "ret"),
+    (Op::Trap, "ud2"),
+];
+
+const INTEGER: &[(I, &str)] = &[
+    (I::Move, "mov movzx"),
+    (I::SignExtend, "movsx movsxd"),
+    (I::WidenAccumulator { size: 1 }, "cbw"),
+    (I::WidenAccumulator { size: 2 }, "cwde"),
+    (I::WidenAccumulator { size: 4 }, "cdqe"),
+    (I::SpreadSign { size: 2 }, "cwd"),
+    (I::SpreadSign { size: 4 }, "cdq"),
+    (I::SpreadSign { size: 8 }, "cqo"),
+    (I::LoadAddress, "lea"),
+    (I::Add, "add"),
+    (I::Subtract, "sub"),
+    (I::WithCarry { borrow: false }, "adc"),
+    (I::WithCarry { borrow: true }, "sbb"),
+    (I::Carrying, "inc dec neg blsi blsmsk blsr"),
+    (I::And, "and"),
+    (I::AndNot, "andn"),
+    (I::Or, "or"),
+    (I::Xor, "xor"),
+    (I::Not, "not"),
+    (I::Compare, "cmp"),
+    (I::Test, "test"),
+    (I::BitTest, "bt"),
+    (I::Shift(Shift::Left), "shl shlx"),
+    (I::Shift(Shift::Right), "shr shrx"),
+    (I::Shift(Shift::RightSigned), "sar sarx"),
+    (I::Shift(Shift::Rotate), "rol ror rorx"),
+    (I::Scramble, "bswap btc btr bts shld shrd"),
+    (I::Derive, "bextr pdep pext"),
+    (I::ZeroHighBits, "bzhi"),
+    (I::CountBits, "lzcnt popcnt tzcnt"),
+    (I::ScanBits, "bsf bsr"),
+    (I::Multiply, "imul mul"),
+    (I::MultiplyFlagless, "mulx"),
+    (I::Divide, "div idiv"),
+    (I::Select, "cmova cmovae cmovb cmovbe cmove cmovg cmovge cmovl cmovle cmovne"),
+    (I::Select, "cmovno cmovnp cmovns cmovo cmovp cmovs"),
+    (I::SetIf, "seta setae setb setbe sete setg setge setl setle setne"),
+    (I::SetIf, "setno setnp setns seto setp sets"),
+    (I::Exchange, "xchg"),
+    (I::ExchangeAdd, "xadd"),
+    (I::CompareExchange, "cmpxchg"),
+];
+
+const fn float(sources: u8, reads: u8, writes: u8) -> V {
+    V::Float { sources, reads, writes }
+}
+
+const VECTOR: &[(V, &str)] = &[
+    (V::Move { aligned: true }, "movapd movaps movdqa"),
+    (V::Move { aligned: false }, "movupd movups movdqu"),
+    (V::MoveLow(4), "movd"),
+    (V::MoveLow(8), "movq"),
+    (V::MoveScalar(4), "movss"),
+    (V::MoveScalar(8), "movsd"),
+    (V::MoveHalf(0), "movlpd movlps"),
+    (V::MoveHalf(8), "movhpd movhps"),
+    (V::And, "andpd andps pand"),
+    (V::AndNot, "andnpd andnps pandn"),
+    (V::Or, "orpd orps por"),
+    (V::Xor, "xorpd xorps pxor"),
+    (V::Binary(1), "paddb paddsb paddusb pavgb pmaxsb pmaxub pminsb pminub"),
+    (V::Binary(2), "paddw paddsw paddusw pavgw pmaxsw pmaxuw pminsw pminuw"),
+    (V::Binary(2), "pmaddubsw pmulhrsw pmulhuw pmulhw pmullw"),
+    (V::Binary(4), "paddd pmaddwd pmaxsd pmaxud pminsd pminud pmulld"),
+    (V::Binary(8), "paddq pmuldq pmuludq psadbw"),
+    (V::Binary(16), "packssdw packsswb packusdw packuswb phaddd phaddw"),
+    (V::Cancelling(1), "pcmpeqb pcmpgtb psubb psubsb psubusb"),
+    (V::Cancelling(2), "pcmpeqw pcmpgtw psubw psubsw psubusw"),
+    (V::Cancelling(4), "pcmpeqd pcmpgtd psubd"),
+    (V::Cancelling(8), "pcmpeqq pcmpgtq psubq"),
+    (V::Unary(1), "pabsb"),
+    (V::Unary(2), "pabsw"),
+    (V::Unary(4), "pabsd"),
+    (V::Shift(2), "psllw psraw psrlw"),
+    (V::Shift(4), "pslld psrad psrld"),
+    (V::Shift(8), "psllq psrlq"),
+    (V::Choose(1), "pblendvb"),
+    (V::Choose(4), "blendvps"),
+    (V::Choose(8), "blendvpd"),
+    (V::Extend { from: 1, to: 2 }, "pmovsxbw pmovzxbw"),
+    (V::Extend { from: 1, to: 4 }, "pmovsxbd pmovzxbd"),
+    (V::Extend { from: 1, to: 8 }, "pmovsxbq pmovzxbq"),
+    (V::Extend { from: 2, to: 4 }, "pmovsxwd pmovzxwd"),
+    (V::Extend { from: 2, to: 8 }, "pmovsxwq pmovzxwq"),
+    (V::Extend { from: 4, to: 8 }, "pmovsxdq pmovzxdq"),
+    (V::Shuffle(S::Broadcast(1)), "vpbroadcastb"),
+    (V::Shuffle(S::Broadcast(2)), "vpbroadcastw"),
+    (V::Shuffle(S::Broadcast(4)), "vpbroadcastd vbroadcastss"),
+    (V::Shuffle(S::Broadcast(8)), "vpbroadcastq movddup"),
+    (V::Shuffle(S::Interleave { size: 1, from: 0 }), "punpcklbw"),
+    (V::Shuffle(S::Interleave { size: 2, from: 0 }), "punpcklwd"),
+    (V::Shuffle(S::Interleave { size: 4, from: 0 }), "punpckldq unpcklps"),
+    (V::Shuffle(S::Interleave { size: 8, from: 0 }), "punpcklqdq unpcklpd movlhps"),
+    (V::Shuffle(S::Interleave { size: 1, from: 8 }), "punpckhbw"),
+    (V::Shuffle(S::Interleave { size: 2, from: 8 }), "punpckhwd"),
+    (V::Shuffle(S::Interleave { size: 4, from: 8 }), "punpckhdq unpckhps"),
+    (V::Shuffle(S::Interleave { size: 8, from: 8 }), "punpckhqdq unpckhpd"),
+    (V::Shuffle(S::HighToLow), "movhlps"),
+    (V::Shuffle(S::Four { size: 4, from: 0 }), "pshufd"),
+    (V::Shuffle(S::Four { size: 2, from: 0 }), "pshuflw"),
+    (V::Shuffle(S::Four { size: 2, from: 8 }), "pshufhw"),
+    (V::Shuffle(S::Pairs(4)), "shufps"),
+    (V::Shuffle(S::Pairs(8)), "shufpd"),
+    (V::Shuffle(S::Blend(2)), "pblendw"),
+    (V::Shuffle(S::Blend(4)), "blendps vpblendd"),
+    (V::Shuffle(S::Blend(8)), "blendpd"),
+    (V::Shuffle(S::Align), "palignr"),
+    (V::Shuffle(S::BytesLeft), "pslldq"),
+    (V::Shuffle(S::BytesRight), "psrldq"),
+    (V::LookUp, "pshufb"),
+    (V::Insert(1), "pinsrb"),
+    (V::Insert(2), "pinsrw"),
+    (V::Insert(4), "pinsrd"),
+    (V::Insert(8), "pinsrq"),
+    (V::InsertFloat, "insertps"),
+    (V::Extract(1), "pextrb"),
+    (V::Extract(2), "pextrw"),
+    (V::Extract(4), "pextrd extractps"),
+    (V::Extract(8), "pextrq"),
+    (V::SignMask, "movmskpd movmskps pmovmskb"),
+    (V::Test, "ptest"),
+    (float(1, 4, 4), "roundss sqrtss"),
+    (float(1, 8, 8), "roundsd sqrtsd"),
+    (float(1, 4, 8), "cvtss2sd"),
+    (float(1, 8, 4), "cvtsd2ss"),
+    // An integer source of four bytes is read zero-extended.
+    (float(1, 8, 4), "cvtsi2ss"),
+    (float(1, 8, 8), "cvtsi2sd"),
+    (float(1, 8, 16), "cvtdq2pd cvtps2pd"),
+    (float(1, 16, 16), "cvtdq2ps cvtpd2dq cvtpd2ps cvtps2dq cvttpd2dq cvttps2dq"),
+    (float(1, 16, 16), "roundpd roundps sqrtpd sqrtps"),
+    (float(2, 4, 4), "addss cmpss divss maxss minss mulss subss"),
+    (float(2, 8, 8), "addsd cmpsd divsd maxsd minsd mulsd subsd"),
+    (float(2, 16, 16), "addps cmpps divps maxps minps mulps subps"),
+    (float(2, 16, 16), "addpd cmppd divpd maxpd minpd mulpd subpd"),
+    (V::FloatCompare(4), "comiss ucomiss"),
+    (V::FloatCompare(8), "comisd ucomisd"),
+    (V::FloatToInteger(4), "cvtss2si cvttss2si"),
+    (V::FloatToInteger(8), "cvtsd2si cvttsd2si"),
+];
+
+/// The three forms of each fused multiply-add.
+fn fused() -> impl Iterator<Item = (String, Op)> {
+    let shapes = [("ss", 4), ("sd", 8), ("ps", 16), ("pd", 16)];
+    ["vfmadd", "vfmsub", "vfnmadd", "vfnmsub"].into_iter().flat_map(move |stem| {
+        [132, 213, 231].into_iter().flat_map(move |order| {
+            shapes.map(|(shape, size)| {
+                (format!("{stem}{order}{shape}"), Op::Vector(float(3, size, size)))
+            })
+        })
+    })
+}
+
+fn listed() -> impl Iterator<Item = (String, Op)> {
+    let integer = INTEGER.iter().map(|&(op, names)| (Op::Integer(op), names));
+    let vector = VECTOR.iter().map(|&(op, names)| (Op::Vector(op), names));
+    let rows = OTHER.iter().copied().chain(integer).chain(vector);
+    rows.flat_map(|(op, names)| names.split(' ').map(move |name| (name.into(), op))).chain(fused())
+}
+
+fn name_of(mnemonic: Mnemonic) -> String {
+    format!("{mnemonic:?}").to_lowercase()
+}
+
+/// The model of an allowed mnemonic.
+pub fn model_of(mnemonic: Mnemonic) -> Option<Op> {
+    static MODELS: LazyLock<Vec<Option<Op>>> = LazyLock::new(|| {
+        let listed: HashMap<_, _> = listed().collect();
+        let model = |name: String| {
+            let legacy = name.strip_prefix('v').and_then(|name| listed.get(name));
+            listed.get(&name).or(legacy.filter(|op| matches!(op, Op::Vector(_)))).copied()
+        };
+        Mnemonic::values().map(name_of).map(model).collect()
+    });
+    MODELS[mnemonic as usize]
+}
+
+#[test]
+fn each_listed_name_is_a_mnemonic_and_is_listed_once() {
+    let mut unlisted: std::collections::HashSet<_> = Mnemonic::values().map(name_of).collect();
+    for (name, _) in listed() {
+        assert!(unlisted.remove(&name), "{name}");
+    }
+}

@@ -1,0 +1,266 @@
+//! A decoded instruction, reduced to what the analysis needs.
+
+use iced_x86::ConditionCode;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction {
+    /// From the start of the text.
+    pub offset: u32,
+    pub length: u8,
+    pub op: Op,
+    /// In Intel's order, without the immediate of a vector instruction.
+    pub operands: [Operand; 4],
+    pub operand_count: u8,
+    pub memory: Memory,
+    /// Sign-extended as the instruction extends it. For a direct jump or call, the target.
+    pub immediate: i64,
+    pub has_immediate: bool,
+    pub condition: ConditionCode,
+    pub flags: FlagEffects,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    None,
+    /// The low `size` bytes of a general register.
+    Register {
+        number: u8,
+        size: u8,
+    },
+    /// ah, ch, dh or bh.
+    HighByte(u8),
+    Vector(u8),
+    Memory,
+    Immediate,
+}
+
+/// `base + (index << scale) + displacement`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Memory {
+    pub base: Option<u8>,
+    pub index: Option<u8>,
+    pub scale: u8,
+    pub displacement: i32,
+    pub size: u8,
+    /// It is relative to rip, and `displacement` counts from the start of the text.
+    pub in_text: bool,
+    /// It has the fs prefix.
+    pub thread_local: bool,
+    /// The access may fault unless its address is a multiple of its size.
+    pub needs_alignment: bool,
+}
+
+/// Sets of [`iced_x86::RflagsBits`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FlagEffects {
+    pub read: u8,
+    /// All that may change.
+    pub modified: u8,
+    /// Those that become a function of the inputs.
+    pub computed: u8,
+    /// Those that become 0 or 1 whatever the inputs.
+    pub constant: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    Refused(Refusal),
+    Nop,
+    Integer(IntegerOp),
+    Vector(VectorOp),
+    Push,
+    Pop,
+    Leave,
+    Jump,
+    Branch,
+    Call,
+    Return,
+    /// `ud2`.
+    Trap,
+}
+
+/// Why an instruction is not allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Undecodable,
+    NotListed,
+    Operand,
+    Prefix,
+    ControlPrefix,
+    /// It needs this element of [`wzc_abi::code::CpuFeatures::NAMED`].
+    Undeclared(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IntegerOp {
+    /// Also with zero extension.
+    Move,
+    SignExtend,
+    /// Sign-extends the low `size` bytes of rax to twice that.
+    WidenAccumulator {
+        size: u8,
+    },
+    /// Fills the low `size` bytes of rdx with the sign of those of rax.
+    SpreadSign {
+        size: u8,
+    },
+    LoadAddress,
+    Add,
+    Subtract,
+    /// `adc`, or with `borrow` set `sbb`.
+    WithCarry {
+        borrow: bool,
+    },
+    /// One source, each bit of which affects only those above it.
+    Carrying,
+    And,
+    AndNot,
+    Or,
+    Xor,
+    Not,
+    Compare,
+    Test,
+    BitTest,
+    Shift(Shift),
+    /// The destination is a function of all the operands, itself included.
+    Scramble,
+    /// The destination is a function of the other operands.
+    Derive,
+    /// `bzhi`.
+    ZeroHighBits,
+    CountBits,
+    ScanBits,
+    Multiply,
+    /// `mulx`.
+    MultiplyFlagless,
+    Divide,
+    Select,
+    SetIf,
+    Exchange,
+    ExchangeAdd,
+    CompareExchange,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shift {
+    Left,
+    Right,
+    RightSigned,
+    Rotate,
+}
+
+/// Sizes are those of one lane, in bytes. A size of 16 makes the whole register one lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VectorOp {
+    Move {
+        aligned: bool,
+    },
+    /// `movd` and `movq`, which zero the rest.
+    MoveLow(u8),
+    /// `movss` and `movsd`, which zero the rest only when they load.
+    MoveScalar(u8),
+    /// `movlps` and `movhps`: the half that starts at this byte.
+    MoveHalf(u8),
+    And,
+    AndNot,
+    Or,
+    Xor,
+    /// Each lane is a function of that lane of both sources.
+    Binary(u8),
+    /// The same, but the result is a constant if both hold the same.
+    Cancelling(u8),
+    Unary(u8),
+    /// Each lane is a function of itself and of a count.
+    Shift(u8),
+    /// `blendv`: a third source chooses for each lane.
+    Choose(u8),
+    /// Lanes of `from` bytes become lanes of `to` bytes.
+    Extend {
+        from: u8,
+        to: u8,
+    },
+    Shuffle(Shuffle),
+    /// `pshufb`.
+    LookUp,
+    Insert(u8),
+    /// `insertps`.
+    InsertFloat,
+    Extract(u8),
+    /// The lanes' top bits, to a general register.
+    SignMask,
+    /// `ptest`.
+    Test,
+    /// Reads the low `reads` bytes of its last `sources` operands. It writes the low `writes` bytes,
+    /// and the others come from its first source.
+    Float {
+        sources: u8,
+        reads: u8,
+        writes: u8,
+    },
+    FloatCompare(u8),
+    FloatToInteger(u8),
+}
+
+/// The instructions that only move bytes, in a way that the instruction itself fixes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shuffle {
+    Broadcast(u8),
+    /// Interleaves the lanes of the halves that start at byte `from`.
+    Interleave {
+        size: u8,
+        from: u8,
+    },
+    /// `movhlps`.
+    HighToLow,
+    /// Reorders the four lanes that start at byte `from`.
+    Four {
+        size: u8,
+        from: u8,
+    },
+    /// `shufps` and `shufpd`.
+    Pairs(u8),
+    Blend(u8),
+    /// `palignr`.
+    Align,
+    BytesLeft,
+    BytesRight,
+}
+
+impl Instruction {
+    pub fn end(&self) -> u32 {
+        self.offset + u32::from(self.length)
+    }
+
+    /// In bytes. An immediate has the size of the first operand.
+    #[inline]
+    pub fn size(&self, operand: Operand) -> u8 {
+        match if operand == Operand::Immediate { self.operands[0] } else { operand } {
+            Operand::Register { size, .. } => size,
+            Operand::HighByte(_) => 1,
+            Operand::Vector(_) => 16,
+            Operand::Memory => self.memory.size,
+            Operand::Immediate | Operand::None => 8,
+        }
+    }
+
+    /// The last two operands: the sources, whether or not the first is also the destination.
+    pub fn sources(&self) -> (Operand, Operand) {
+        let count = usize::from(self.operand_count);
+        (self.operands[count.saturating_sub(2)], self.operands[count.saturating_sub(1)])
+    }
+
+    /// Where a direct jump or call goes, as an offset from the start of the text.
+    pub fn target(&self) -> Option<i64> {
+        let transfers = matches!(self.op, Op::Jump | Op::Branch | Op::Call);
+        (transfers && self.operands[0] == Operand::Immediate).then_some(self.immediate)
+    }
+
+    pub fn falls_through(&self) -> bool {
+        !matches!(self.op, Op::Jump | Op::Return | Op::Trap)
+    }
+
+    /// Whether the trap table says what a fault here means.
+    pub fn is_trap_site(&self) -> bool {
+        matches!(self.op, Op::Trap | Op::Integer(IntegerOp::Divide))
+    }
+}

@@ -1,0 +1,246 @@
+//! **call-type**: each call reaches the start of a function, and treats it as having the signature
+//! that it has.
+//!
+//! A direct call names a function, which is itself proved against the signature in the metadata. The
+//! runtime fills each call slot with code of the slot's signature, and each table entry with code of
+//! the entry's type id. Both may rely on their own address in rax.
+//!
+//! The address of a table entry arises only from the table's pointer and an index that is below the
+//! same table's length, or below its declared minimum. Its type is known only from a comparison of
+//! what was loaded through that very address. A call forgets pointer, index and entry alike.
+//!
+//! A tail call hands its results to this function's caller, so they must have the same shape.
+
+use super::callee_save::is_callee_saved;
+use crate::code::domain::lanes::Lanes;
+use crate::code::domain::number::{MAX_ZEROS, Meaning};
+use crate::code::domain::path::{Fact, Id};
+use crate::code::domain::state::{RAX, RDI, RSP};
+use crate::code::domain::value::{Base, Value};
+use crate::code::machine::Machine;
+use crate::code::model::instruction::Operand;
+use crate::violation::Rule;
+use wzc_abi::code::Function;
+use wzc_abi::context::{self, ENTRY_CODE, ENTRY_SIZE, Field, NULL_TYPE};
+use wzc_abi::convention::{Convention, INTEGER_ARGUMENTS, VECTOR_ARGUMENTS};
+use wzc_abi::limits::INDIRECT_CALL_STACK;
+use wzc_abi::types::ValType;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// Guest code, which may use this much stack.
+    Guest {
+        stack_needed: u32,
+        /// Whether it may instead be a host function, after which only the caller tests the trap word.
+        may_be_host: bool,
+    },
+    /// An import or a helper.
+    Host,
+    FindStack,
+}
+
+#[derive(Clone, Copy)]
+struct Callee<'a> {
+    kind: Kind,
+    params: &'a [ValType],
+    results: &'a [ValType],
+}
+
+/// Whether two types are passed alike. A handle is checked where it is used, whatever its type.
+fn is_alike(left: &ValType, right: &ValType) -> bool {
+    left == right || matches!((left, right), (ValType::Ref(_), ValType::Ref(_)))
+}
+
+impl<'a> Machine<'a> {
+    pub fn function_at(&self, offset: i64) -> Option<&'a Function> {
+        let functions = &self.program.module.functions;
+        let found = functions.binary_search_by_key(&offset, |function| function.code.start.into());
+        found.ok().map(|index| &functions[index])
+    }
+
+    /// A table's pointer, if its entries are functions. The table after the last is that of all.
+    pub fn entries_of(&self, table: u32) -> Option<Value> {
+        let declared = self.program.module.tables.get(table as usize);
+        let holds_functions = declared.is_none_or(|table| table.ty.element.is_function());
+        table.try_into().ok().filter(|_| holds_functions).map(Value::Entries)
+    }
+
+    /// A table's pointer plus `offset`.
+    pub fn entry_at(&self, table: u16, offset: Value) -> Value {
+        let offset = offset.number();
+        let declared = self.program.module.tables.get(usize::from(table));
+        let least = declared.map_or(0, |table| table.ty.minimum).max(1);
+        let is_below_minimum = offset.is_defined()
+            && offset.zeros >= MAX_ZEROS
+            && offset.max / u64::from(ENTRY_SIZE) < least;
+        if is_below_minimum || offset.meaning == (Meaning::Index { table, shift: MAX_ZEROS }) {
+            Value::Entry { type_id: NULL_TYPE }
+        } else {
+            Value::StrayEntry
+        }
+    }
+
+    pub fn refuse_stray_entry(&mut self) {
+        self.fail(Rule::CallType, |_| {
+            "the address is not known to be that of a table entry: since the last call, the \
+             table's pointer must be loaded and the index checked against that table's length"
+                .into()
+        });
+    }
+
+    fn typed(&self, kind: Kind, type_index: u32) -> Option<Callee<'a>> {
+        let signature = self.program.module.types.get(type_index as usize)?;
+        Some(Callee { kind, params: &signature.params, results: &signature.results })
+    }
+
+    fn callee(&mut self) -> Option<Callee<'a>> {
+        let found = match self.instruction.operands[0] {
+            Operand::Immediate => self.direct_callee(),
+            Operand::Memory => self.indirect_callee(),
+            _ => Err("the target is a register, not a table entry or a call slot"),
+        };
+        found.map_err(|fault| self.fail(Rule::CallType, |_| fault.into())).ok()
+    }
+
+    fn direct_callee(&self) -> Result<Callee<'a>, &'static str> {
+        match self.function_at(self.instruction.immediate) {
+            None => Err("the target is not the start of a function"),
+            Some(function) if function.is_entry => {
+                Err("the target is an entry, which is the host's to call")
+            }
+            Some(&Function { stack_needed, type_index, .. }) => self
+                .typed(Kind::Guest { stack_needed, may_be_host: false }, type_index)
+                .ok_or("the target has no type"),
+        }
+    }
+
+    fn indirect_callee(&mut self) -> Result<Callee<'a>, &'static str> {
+        let memory = self.instruction.memory;
+        let base = self.base_plus_index(|value| value);
+        match base {
+            Value::Entry { type_id } if memory.displacement == ENTRY_CODE => {
+                let rax = self.path.register(RAX).name.whole;
+                let base = memory.base.filter(|_| memory.index.is_none());
+                if base.is_none_or(|base| self.path.register(base).name.whole != rax) {
+                    return Err("rax does not hold the address of the table entry");
+                }
+                let may_be_host = self.program.module.tests_after_table_calls;
+                let kind = Kind::Guest { stack_needed: INDIRECT_CALL_STACK, may_be_host };
+                let index = type_id.checked_sub(context::type_id(0));
+                index.and_then(|index| self.typed(kind, index)).ok_or(
+                    "this table entry's type id has not been compared with one of the module's",
+                )
+            }
+            Value::StrayEntry | Value::Entries(_) => {
+                self.refuse_stray_entry();
+                Err("")
+            }
+            _ => {
+                let offset = base.displace(memory.displacement.into()).offset_from(Base::Instance);
+                let callee = offset.and_then(|offset| self.slot_callee(offset));
+                let callee =
+                    callee.ok_or("the target is not read from a table entry or a call slot")?;
+                let slot = offset.map(|offset| offset - ENTRY_CODE);
+                if callee.kind == Kind::FindStack {
+                    Ok(callee)
+                } else if self.register(RAX).offset_from(Base::Instance) != slot {
+                    Err("rax does not hold the address of the call slot")
+                } else if self.register(RDI) != Value::INSTANCE {
+                    Err("rdi does not hold the instance")
+                } else {
+                    Ok(callee)
+                }
+            }
+        }
+    }
+
+    fn slot_callee(&self, offset: i32) -> Option<Callee<'a>> {
+        if offset == context::FIND_STACK {
+            return Some(Callee { kind: Kind::FindStack, params: &[], results: &[] });
+        }
+        let module = self.program.module;
+        match self.program.layout.field_at(offset.into())? {
+            (Field::Import(index), ENTRY_CODE) => {
+                self.typed(Kind::Host, module.imported_functions[index as usize])
+            }
+            (Field::Helper(index), ENTRY_CODE) => {
+                let helper = module.helpers[index as usize];
+                Some(Callee {
+                    kind: Kind::Host,
+                    params: helper.params(),
+                    results: helper.results(),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    pub fn call(&mut self) {
+        let Some(callee) = self.callee() else { return self.lost = true };
+        match callee.kind {
+            Kind::Guest { stack_needed, .. } => {
+                self.require_interruptible();
+                self.require_stack_for_call(Some(stack_needed));
+                self.require_defined_arguments(Convention::Guest, callee.params);
+            }
+            Kind::Host => {
+                self.require_interruptible();
+                self.require_stack_for_call(None);
+                self.require_defined_arguments(Convention::Host, callee.params);
+            }
+            Kind::FindStack => {
+                self.require_entry_for_find_stack();
+                self.require_stack_for_call(None);
+            }
+        }
+        self.clobber(callee.kind == Kind::FindStack);
+        self.check_row_during_call();
+        self.flow_to_handler();
+        match callee.kind {
+            Kind::Guest { may_be_host: false, .. } => {}
+            Kind::Guest { .. } | Kind::Host => self.host_has_run(),
+            Kind::FindStack => self.stack_was_found(),
+        }
+        self.define_result(callee.results);
+    }
+
+    /// Forgets all that a callee may change.
+    fn clobber(&mut self, keeps_arguments: bool) {
+        for register in 0..16 {
+            let is_argument = keeps_arguments && INTEGER_ARGUMENTS.contains(&register);
+            if register == RSP || is_argument || is_callee_saved(register) {
+                let value = &mut self.path.state.registers[usize::from(register)];
+                *value = value.after_call();
+            } else {
+                self.set_register(register, Value::UNDEFINED.into());
+            }
+        }
+        let here = self.here();
+        let path = &mut self.path;
+        let kept = if keeps_arguments { VECTOR_ARGUMENTS } else { 0 };
+        path.state.vectors[kept.into()..].fill(Lanes::new(0, 0, here));
+        (path.state.flags, path.state.flags_since, path.fact) = (0, here, Fact::None);
+        path.vector_ids = [[Id::NONE; 2]; 16];
+        path.forget_slots(|_| true);
+        path.forget_below(-(self.depth as i32));
+        self.forget_protocol_reads();
+    }
+
+    pub fn tail_call(&mut self) {
+        let Some(callee) = self.callee() else { return };
+        let Kind::Guest { stack_needed, may_be_host: false } = callee.kind else {
+            return self.refuse_tail_call_to_host();
+        };
+        self.leave_function();
+        self.require_interruptible();
+        self.require_stack_for_tail_call(stack_needed);
+        self.require_defined_arguments(Convention::Guest, callee.params);
+        let own = &self.signature.results;
+        self.work.steps += own.len() as u64;
+        if own.len() != callee.results.len()
+            || !own.iter().zip(callee.results).all(|(a, b)| is_alike(a, b))
+        {
+            self.fail(Rule::CallType, |_| "the callee's results are not this function's".into());
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The metadata is consistent: what the runtime and the analysis of the code take for granted.
+//!
+//! Afterwards every index and range in the module can be used unchecked, every list is in order,
+//! and no reference of one kind stands where another is wanted. Each check relies on those before it.
+
+mod constants;
+mod interface;
+mod text;
+mod types;
+
+use crate::{Rule, Violation};
+use std::collections::HashSet;
+use wzc_abi::container::PAGE;
+use wzc_abi::context::Layout;
+use wzc_abi::limits::{MAX_CONTEXT, MAX_GUARD};
+use wzc_abi::module::Module;
+use wzc_abi::names::check_module_name;
+
+type Result<T = ()> = std::result::Result<T, Box<Violation>>;
+
+fn broken(rule: Rule, message: String) -> Box<Violation> {
+    Box::new(Violation::new(rule, message))
+}
+
+/// Fails with a message unless the condition holds. The rule is `container` if none is given.
+macro_rules! require {
+    ($rule:ident: $condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::metadata::broken($crate::Rule::$rule, format!($($message)+)));
+        }
+    };
+    ($condition:expr, $($message:tt)+) => {
+        require!(Container: $condition, $($message)+)
+    };
+}
+use require;
+
+/// Element `index` of a list of `what`, which `user` refers to.
+fn item<'a, T>(list: &'a [T], index: u32, what: &str, user: &dyn Fn() -> String) -> Result<&'a T> {
+    list.get(index as usize).ok_or_else(|| {
+        broken(
+            Rule::Container,
+            format!("{} refers to {what} {index}, which does not exist", user()),
+        )
+    })
+}
+
+pub(crate) fn check(module: &Module, text: &[u8], data: &[u8]) -> Result {
+    if let Err(error) = check_module_name(&module.name) {
+        let name = crate::report::quoted(&module.name);
+        return Err(broken(Rule::Container, format!("the module is named {name}, but {error}")));
+    }
+    let guard = module.guard_size;
+    require!(guard <= MAX_GUARD, "the guard of {guard} bytes exceeds the limit of {MAX_GUARD}");
+    require!(guard.is_multiple_of(PAGE as u32), "the guard of {guard} bytes is not whole pages");
+    let mut helpers = HashSet::new();
+    for helper in &module.helpers {
+        require!(helpers.insert(helper), "the helper {helper:?} is listed twice");
+    }
+    types::check(module)?;
+    let limit = MAX_CONTEXT >> 20;
+    require!(Layout::of(module).is_some(), "the context exceeds the limit of {limit} MiB");
+    text::check(module, text)?;
+    interface::check(module)?;
+    constants::check(module, data)
+}
