@@ -1,0 +1,143 @@
+//! The address range of one instance.
+
+use super::image::Image;
+use super::recycle::{Recycler, Used};
+use crate::error::Result;
+use crate::module::Compiled;
+use crate::system::fallible::Shared;
+use crate::system::mapping::{Charge, Mapping};
+use crate::system::memfd::Memfd;
+use crate::system::os::PAGE;
+use std::ops::Range;
+use wzc_abi::slot::{self, Region, SPAN_32};
+
+/// Each accessible part costs a mapping, and so does the inaccessible part after it.
+const MAPPINGS_PER_PART: usize = 2;
+
+/// A context and the regions of its memories. Offsets count from the start of memory 0.
+pub(crate) struct Slot {
+    mapping: Mapping,
+    base: usize,
+    /// Set while the slot holds nothing but a private memory 0, which is quick to restore.
+    simple: Option<Simple>,
+    _charge: Charge,
+    /// For all but the context and a plain memory 0.
+    extra_charge: Charge,
+}
+
+struct Simple {
+    initial_size: usize,
+    size: usize,
+    image: Option<Shared<Image>>,
+    recycler: Recycler,
+}
+
+impl Slot {
+    pub(super) fn new(module: &Compiled, aligned: bool) -> Result<Self> {
+        let mut charge = Charge::default();
+        charge.add(MAPPINGS_PER_PART)?;
+        let context = (module.layout.size() as usize).next_multiple_of(PAGE);
+        let size = context + (slot::size(&module.metadata) as usize).next_multiple_of(PAGE);
+        let alignment = if aligned { SPAN_32 as usize } else { PAGE };
+        let mapping = Mapping::reserve_aligned(size, context, alignment)?;
+        let base = (mapping.addresses().start + context).next_multiple_of(alignment);
+        mapping.open(base - context..base)?;
+        Ok(Self { mapping, base, simple: None, _charge: charge, extra_charge: Charge::default() })
+    }
+
+    pub(crate) fn base(&self) -> usize {
+        self.base
+    }
+
+    pub(super) fn has_image(&self) -> bool {
+        self.simple.as_ref().is_some_and(|simple| simple.image.is_some())
+    }
+
+    fn addresses(&self, offsets: Range<usize>) -> Range<usize> {
+        self.base + offsets.start..self.base + offsets.end
+    }
+
+    /// Opens a private memory, with `image` in it if that is cheap, and says whether it is.
+    ///
+    /// A slot that was restored has its memory 0 already.
+    pub(super) fn open_memory(
+        &mut self,
+        region: Region,
+        size: usize,
+        image: Option<&Shared<Image>>,
+    ) -> Result<bool> {
+        let start = region.offset as usize;
+        if start == 0 && self.simple.is_some() {
+            return Ok(self.has_image());
+        }
+        self.simple = None;
+        if start != 0 {
+            self.extra_charge.add(MAPPINGS_PER_PART)?;
+        }
+        self.mapping.open(self.addresses(start..start + size))?;
+        let image = image.filter(|_| self.extra_charge.add_if_plentiful(MAPPINGS_PER_PART));
+        if let Some(image) = image {
+            let pages = image.pages();
+            let addresses = self.addresses(start + pages.start..start + pages.end);
+            self.mapping.copy_on_write(addresses, image.file(), pages.start)?;
+        }
+        self.simple = (start == 0).then(|| Simple {
+            initial_size: size,
+            size,
+            image: image.cloned(),
+            recycler: Recycler::default(),
+        });
+        Ok(image.is_some())
+    }
+
+    pub(super) fn grow_memory(&mut self, region: Region, sizes: Range<usize>) -> Result<()> {
+        let start = region.offset as usize;
+        let added = self.addresses(start + sizes.start..start + sizes.end);
+        if let Err(error) = self.mapping.open(added.clone()) {
+            // The kernel may have opened a part. If that stays open, no other tenant may see it.
+            if self.mapping.protect(added, libc::PROT_NONE).is_err() {
+                self.simple = None;
+            }
+            return Err(error);
+        }
+        if let Some(simple) = &mut self.simple {
+            simple.size = sizes.end;
+        }
+        Ok(())
+    }
+
+    /// Replaces a region with a view of a file.
+    pub(super) fn share_memory(&mut self, region: Region, file: &Memfd) -> Result<()> {
+        self.simple = None;
+        self.extra_charge.add(MAPPINGS_PER_PART)?;
+        let offsets = region.offset as usize..(region.offset + region.span) as usize;
+        self.mapping.share(self.addresses(offsets), file)
+    }
+
+    /// Puts memory 0 back as it was opened, if the slot is simple.
+    pub(super) fn restore(&mut self) -> bool {
+        let Some(Simple { initial_size, size, image, recycler }) = &mut self.simple else {
+            return false;
+        };
+        let restored = recycler.recycle(Used {
+            mapping: &self.mapping,
+            base: self.base,
+            initial_size: *initial_size,
+            size: std::mem::replace(size, *initial_size),
+            image: image.as_deref(),
+        });
+        if !restored {
+            self.simple = None;
+        }
+        restored
+    }
+
+    /// Removes every trace of the memories' use.
+    pub(crate) fn clean(&mut self) -> Result<()> {
+        if !self.restore() {
+            self.mapping.wipe(self.base..self.mapping.addresses().end)?;
+            self.extra_charge = Charge::default();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+//! Modules that are loaded from a file. What is mapped is a private copy of the verified bytes.
+
+use super::{Module, decode_error};
+use crate::error::{Error, Result, error};
+use crate::system::mapping::Mapping;
+use crate::system::memfd::Memfd;
+use crate::system::os::{self, PAGE};
+use std::ffi::{CString, c_void};
+use std::io::Read;
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fs, ptr};
+use wzc_abi::container::DESCRIPTOR_OFFSET;
+use wzc_abi::descriptor::Header;
+use wzc_abi::limits::MAX_FILE;
+
+impl Module {
+    /// Reads a file of `wzc compile`, verifies it and maps it.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let named =
+            |error: Error| Error::new(error.kind(), format_args!("{}: {error}", path.display()));
+        read(path).and_then(|bytes| Self::from_bytes(&bytes)).map_err(named)
+    }
+
+    /// Verifies the contents of a file of `wzc compile`, and maps a copy.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        if let Err(violations) = wzc_verifier::verify(bytes) {
+            return Err(match violations.as_slice() {
+                [] => error!(InvalidModule, "rejected by the verifier"),
+                [only] => error!(InvalidModule, "rejected by the verifier: {only}"),
+                [first, rest @ ..] => {
+                    error!(
+                        InvalidModule,
+                        "rejected by the verifier: {first} (and {} more)",
+                        rest.len()
+                    )
+                }
+            });
+        }
+        // SAFETY: they were just verified, and a shared borrow cannot change.
+        unsafe { Self::from_bytes_unchecked(bytes) }
+    }
+
+    /// Like [`from_bytes`](Self::from_bytes), without the verifier.
+    ///
+    /// # Safety
+    /// The verifier would accept the bytes. Any others can take over the process.
+    pub unsafe fn from_bytes_unchecked(bytes: &[u8]) -> Result<Self> {
+        let descriptor = bytes.get(DESCRIPTOR_OFFSET..).unwrap_or_default();
+        let header = Header::decode(descriptor).map_err(decode_error)?;
+        // SAFETY: the caller vouches for the bytes.
+        let (start, backing): (_, Box<dyn Send + Sync>) = match unsafe { Library::open(bytes) } {
+            Some(library) => (library.start, Box::new(library)),
+            None => {
+                let mapping = map_plainly(bytes, &header)?;
+                (mapping.addresses().start, Box::new(mapping))
+            }
+        };
+        // SAFETY: in the file an address equals its offset, and `backing` keeps it mapped.
+        unsafe { Self::decode((start + DESCRIPTOR_OFFSET) as *const u8, Some(backing)) }
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let failed = |error| error!(Io, "{error}");
+    let too_large = || error!(InvalidModule, "larger than the limit of {MAX_FILE} bytes");
+    let file = fs::File::open(path).map_err(failed)?;
+    if file.metadata().map_err(failed)?.len() > MAX_FILE.into() {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::new();
+    file.take(u64::from(MAX_FILE) + 1).read_to_end(&mut bytes).map_err(failed)?;
+    if bytes.len() > MAX_FILE as usize { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// A copy that the dynamic loader knows, so that debuggers and `backtrace()` find its frames.
+struct Library {
+    handle: usize,
+    start: usize,
+    /// A debugger opens the library by the name of this descriptor.
+    _file: Memfd,
+}
+
+impl Library {
+    /// It fails without /proc, and rather than use up the host's descriptors.
+    ///
+    /// # Safety
+    /// The bytes are harmless to link.
+    unsafe fn open(bytes: &[u8]) -> Option<Self> {
+        let file = Memfd::new(c"wzc-module", bytes.len() as u64).ok()?;
+        if os::resource_limit(libc::RLIMIT_NOFILE)
+            .is_some_and(|most| file.descriptor() as u64 > most / 2)
+        {
+            return None;
+        }
+        file.write(0, bytes).and_then(|()| file.freeze()).ok()?;
+        let name = unique_name(&file)?;
+        // SAFETY: the file is sealed, and holds the bytes that the caller vouches for.
+        let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_NOW | libc::RTLD_LOCAL) };
+        if handle.is_null() {
+            return None;
+        }
+        let mut library = Self { handle: handle as usize, start: 0, _file: file };
+        let mut link_map = ptr::null::<usize>();
+        // SAFETY: the request stores a pointer to a link map, whose first field is the load address.
+        unsafe {
+            libc::dlinfo(handle, libc::RTLD_DI_LINKMAP, (&raw mut link_map).cast());
+            library.start = *link_map.as_ref()?;
+        }
+        Some(library)
+    }
+}
+
+impl Drop for Library {
+    fn drop(&mut self) {
+        // SAFETY: the module that used the library is gone.
+        unsafe { libc::dlclose(self.handle as *mut c_void) };
+    }
+}
+
+/// A path of the file that no library had before. For a known name the loader would hand back the
+/// old library, and descriptors' numbers come round again.
+fn unique_name(file: &Memfd) -> Option<CString> {
+    static COUNT: AtomicU64 = AtomicU64::new(1);
+    let count = COUNT.fetch_add(1, Ordering::Relaxed);
+    let spelling: String =
+        (0..count.ilog2()).map(|bit| if count >> bit & 1 == 0 { "/" } else { "./" }).collect();
+    // To a debugger /proc/self would be the debugger.
+    let process = fs::read_link("/proc/self").ok()?;
+    CString::new(format!("/proc/{}/fd/{spelling}{}", process.display(), file.descriptor())).ok()
+}
+
+/// Maps a copy that tools know nothing of.
+fn map_plainly(bytes: &[u8], header: &Header) -> Result<Mapping> {
+    let mapping = Mapping::reserve(bytes.len().next_multiple_of(PAGE))?;
+    let all = mapping.addresses();
+    mapping.open(all.clone())?;
+    // SAFETY: the mapping is writable and large enough.
+    unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), all.start as *mut u8, bytes.len()) };
+    let text = all.start + DESCRIPTOR_OFFSET + header.text_offset as usize;
+    let text = text..text + (header.text_size as usize).next_multiple_of(PAGE);
+    mapping.protect(all, libc::PROT_READ)?;
+    mapping.protect(text, libc::PROT_READ | libc::PROT_EXEC)?;
+    Ok(mapping)
+}

@@ -1,0 +1,217 @@
+//! A compiled module: its metadata, and where its text and data are.
+
+pub(crate) mod code;
+mod cpu;
+pub(crate) mod items;
+mod linked;
+#[cfg(feature = "load")]
+mod load;
+pub(crate) mod types;
+
+use crate::error::{Error, Result, error};
+use crate::memory::image::Image;
+use crate::memory::pool::Tenancy;
+use crate::system::fallible::{Shared, try_collect};
+use std::sync::OnceLock;
+use std::{fmt, slice};
+use wzc_abi::context::Layout;
+use wzc_abi::descriptor::{self, DecodeError, HEADER_SIZE, Header};
+use wzc_abi::module::{self as abi, Import, ItemKind, Module as Metadata};
+use wzc_abi::types::{FuncType, GlobalType, MemoryType, TableType};
+
+/// A compiled module, from which instances are made. Cloning one is cheap.
+#[derive(Clone)]
+pub struct Module(pub(crate) Shared<Compiled>);
+
+/// Something that a module offers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Export<'a> {
+    /// Arbitrary text, unique among the exports.
+    pub name: &'a str,
+    /// What it is.
+    pub kind: ItemKind,
+    /// For a memory, a table or a global, the index that the methods of a
+    /// [`Guest`](crate::Guest) take.
+    pub index: u32,
+}
+
+impl<'a> Export<'a> {
+    fn of(export: &'a abi::Export) -> Self {
+        Self { name: &export.name, kind: export.kind, index: export.index }
+    }
+}
+
+/// What keeps a loaded module's text and data mapped.
+type Backing = Option<Box<dyn Send + Sync>>;
+
+pub(crate) struct Compiled {
+    /// First, so that it is dropped before the text goes.
+    registration: code::Registration,
+    pub(crate) metadata: Metadata,
+    pub(crate) layout: Layout,
+    text: &'static [u8],
+    data: &'static [u8],
+    /// From [`code::index_rows`].
+    row_index: Vec<u32>,
+    /// Indices of the exports, in the order of their names.
+    exports_by_name: Vec<u32>,
+    /// Indices of the types, in the order of the types.
+    sorted_types: Vec<u32>,
+    /// Memory 0's first contents, made when first wanted.
+    pub(crate) image: OnceLock<Option<Shared<Image>>>,
+    pub(crate) tenancy: Tenancy,
+    _backing: Backing,
+}
+
+impl Module {
+    /// # Safety
+    /// `descriptor` is that of a sound module, which is mapped for as long as `backing` lives.
+    unsafe fn decode(descriptor: *const u8, backing: Backing) -> Result<Self> {
+        // A static linker may put a part before the descriptor, so the offsets are signed.
+        let part = |offset: u32, size: u32| {
+            // SAFETY: the descriptor is mapped, with the parts that its header names.
+            unsafe {
+                slice::from_raw_parts(
+                    descriptor.wrapping_offset(offset as i32 as isize),
+                    size as usize,
+                )
+            }
+        };
+        let header = Header::decode(part(0, HEADER_SIZE as u32)).map_err(decode_error)?;
+        let (_, metadata) = descriptor::decode(part(0, header.size)).map_err(decode_error)?;
+        let text = part(header.text_offset, header.text_size);
+        Self::assemble(metadata, text, part(header.data_offset, header.data_size), backing)
+    }
+
+    fn assemble(
+        metadata: Metadata,
+        text: &'static [u8],
+        data: &'static [u8],
+        backing: Backing,
+    ) -> Result<Self> {
+        let layout = Layout::of(&metadata);
+        let compiled = Shared::new(Compiled {
+            registration: code::Registration::new()?,
+            layout: layout
+                .ok_or_else(|| error!(InvalidModule, "the module's context is too large"))?,
+            row_index: code::index_rows(&metadata, text.len())?,
+            exports_by_name: sorted_indices(&metadata.exports, |a, b| a.name < b.name)?,
+            sorted_types: sorted_indices(&metadata.types, |a, b| a < b)?,
+            metadata,
+            text,
+            data,
+            image: OnceLock::new(),
+            tenancy: Tenancy::new(),
+            _backing: backing,
+        })?;
+        compiled.registration.publish(&compiled);
+        Ok(Self(compiled))
+    }
+
+    /// The name that it was compiled under.
+    pub fn name(&self) -> &str {
+        &self.metadata().name
+    }
+
+    /// All that its file says of it.
+    #[doc(hidden)]
+    pub fn metadata(&self) -> &Metadata {
+        &self.0.metadata
+    }
+
+    /// What it needs, in its own order.
+    pub fn imports(&self) -> impl ExactSizeIterator<Item = &Import> {
+        self.metadata().imports.iter()
+    }
+
+    /// What it offers, in its own order.
+    pub fn exports(&self) -> impl ExactSizeIterator<Item = Export<'_>> {
+        self.metadata().exports.iter().map(Export::of)
+    }
+
+    /// The export with this name.
+    pub fn export(&self, name: &str) -> Option<Export<'_>> {
+        self.find_export(name).map(Export::of)
+    }
+
+    /// The declared type of the memory with this index, imported or defined.
+    pub fn memory_type(&self, index: u32) -> Option<MemoryType> {
+        self.metadata().memories.get(index as usize).copied()
+    }
+
+    /// The same for a table.
+    pub fn table_type(&self, index: u32) -> Option<TableType> {
+        Some(self.metadata().tables.get(index as usize)?.ty)
+    }
+
+    /// The same for a global.
+    pub fn global_type(&self, index: u32) -> Option<GlobalType> {
+        Some(self.metadata().globals.get(index as usize)?.ty)
+    }
+
+    pub(crate) fn find_export(&self, name: &str) -> Option<&abi::Export> {
+        let export = |index: u32| &self.metadata().exports[index as usize];
+        let sorted = &self.0.exports_by_name;
+        let rank = sorted.binary_search_by(|&index| export(index).name.as_str().cmp(name)).ok()?;
+        Some(export(sorted[rank]))
+    }
+
+    pub(crate) fn required_export(&self, name: &str) -> Result<&abi::Export> {
+        self.find_export(name).ok_or_else(|| {
+            error!(MissingExport, "{} has no export \"{}\"", self.name(), name.escape_debug())
+        })
+    }
+
+    pub(crate) fn function_export(&self, name: &str) -> Result<&abi::Export> {
+        match self.required_export(name)? {
+            export if export.kind == ItemKind::Function => Ok(export),
+            _ => Err(error!(
+                TypeMismatch,
+                "the export \"{}\" is not a function",
+                name.escape_debug()
+            )),
+        }
+    }
+
+    /// The signature of one of its imports, if that is a function.
+    pub fn import_type(&self, import: &Import) -> Option<&FuncType> {
+        let index = self.metadata().imported_functions.get(import.index as usize)?;
+        (import.kind == ItemKind::Function).then(|| self.0.signature(*index))
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Module({})", self.name())
+    }
+}
+
+impl Compiled {
+    pub(crate) fn signature(&self, index: u32) -> &FuncType {
+        &self.metadata.types[index as usize]
+    }
+
+    /// The bytes of a data segment.
+    pub(crate) fn segment(&self, index: u32) -> Option<&[u8]> {
+        let bytes = &self.metadata.data.get(index as usize)?.bytes;
+        self.data.get(bytes.start as usize..bytes.end as usize)
+    }
+}
+
+fn decode_error(error: DecodeError) -> Error {
+    match error {
+        DecodeError::OutOfMemory => Error::out_of_memory(),
+        _ => error!(InvalidModule, "{error}"),
+    }
+}
+
+fn sorted_indices<T>(items: &[T], less: fn(&T, &T) -> bool) -> Result<Vec<u32>> {
+    // One copy of the sort serves both callers, which keeps the library small.
+    fn sort(indices: &mut [u32], less: &dyn Fn(u32, u32) -> bool) {
+        indices.sort_unstable_by(|&a, &b| less(b, a).cmp(&less(a, b)));
+    }
+    let mut indices = try_collect((0..items.len() as u32).map(Ok))?;
+    sort(&mut indices, &|a, b| less(&items[a as usize], &items[b as usize]));
+    Ok(indices)
+}

@@ -1,0 +1,56 @@
+//! Records that a signal handler can search without a lock, since none is ever freed or moved.
+
+use super::fallible::try_box;
+use super::lock::Locked;
+use crate::error::Result;
+use std::iter::successors;
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+const CHUNK: usize = 64;
+
+struct Chunk<T: 'static> {
+    records: [T; CHUNK],
+    older: Option<&'static Self>,
+}
+
+/// A set of records of atomics. Their own contents say which are in use.
+pub(crate) struct Registry<T: 'static> {
+    newest: AtomicPtr<Chunk<T>>,
+    /// It has room for every record, so that giving one back cannot fail.
+    unused: Locked<Vec<&'static T>>,
+}
+
+impl<T: Default + Sync> Registry<T> {
+    pub(crate) const fn new() -> Self {
+        Self { newest: AtomicPtr::new(ptr::null_mut()), unused: Locked::new(Vec::new()) }
+    }
+
+    fn chunks(&self) -> impl Iterator<Item = &'static Chunk<T>> {
+        // SAFETY: a chunk is complete when it is published, and is never freed.
+        successors(unsafe { self.newest.load(Ordering::Acquire).as_ref() }, |chunk| chunk.older)
+    }
+
+    /// Every record, used or not. Async-signal-safe.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &'static T> {
+        self.chunks().flat_map(|chunk| &chunk.records)
+    }
+
+    pub(crate) fn take(&self) -> Result<&'static T> {
+        self.unused.with(|unused| {
+            if let Some(record) = unused.pop() {
+                return Ok(record);
+            }
+            unused.try_reserve((self.chunks().count() + 1) * CHUNK)?;
+            let records = std::array::from_fn(|_| T::default());
+            let chunk = &*Box::leak(try_box(Chunk { records, older: self.chunks().next() })?);
+            self.newest.store(ptr::from_ref(chunk).cast_mut(), Ordering::Release);
+            unused.extend(chunk.records[1..].iter().rev());
+            Ok(&chunk.records[0])
+        })
+    }
+
+    pub(crate) fn give_back(&self, record: &'static T) {
+        self.unused.with(|unused| unused.push(record));
+    }
+}

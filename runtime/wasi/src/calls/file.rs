@@ -1,0 +1,142 @@
+//! Calls on a descriptor, other than reading and writing.
+
+use std::num::NonZeroU64;
+
+use rustix::fs::{self, Advice, FallocateFlags, SeekFrom};
+
+use crate::caller::Caller;
+use crate::descriptor::Target;
+use crate::error::{Errno, Result};
+use crate::record::Fields;
+use crate::rights::Rights;
+use crate::sys;
+use crate::types::{self, FdFlags, FileStat};
+
+pub fn fd_close(caller: &Caller, fd: u32) -> Result {
+    caller.table().remove(fd).map(drop)
+}
+
+pub fn fd_renumber(caller: &Caller, from: u32, to: u32) -> Result {
+    caller.table().renumber(from, to)
+}
+
+pub fn fd_advise(caller: &Caller, fd: u32, offset: u64, length: u64, advice: u32) -> Result {
+    let descriptor = caller.descriptor(fd, Rights::FD_ADVISE)?;
+    let advice = match advice {
+        0 => Advice::Normal,
+        1 => Advice::Sequential,
+        2 => Advice::Random,
+        3 => Advice::WillNeed,
+        4 => Advice::DontNeed,
+        5 => Advice::NoReuse,
+        _ => return Err(Errno::INVAL.into()),
+    };
+    Ok(fs::fadvise(descriptor.file()?, offset, NonZeroU64::new(length), advice)?)
+}
+
+pub fn fd_allocate(caller: &Caller, fd: u32, offset: u64, length: u64) -> Result {
+    let descriptor = caller.descriptor(fd, Rights::FD_ALLOCATE)?;
+    let file = descriptor.file()?;
+    let allocate = || fs::fallocate(file, FallocateFlags::empty(), offset, length);
+    Ok(sys::suppressing(file.write_signal, allocate)?)
+}
+
+pub fn fd_datasync(caller: &Caller, fd: u32) -> Result {
+    Ok(fs::fdatasync(caller.descriptor(fd, Rights::FD_DATASYNC)?.file()?)?)
+}
+
+pub fn fd_sync(caller: &Caller, fd: u32) -> Result {
+    Ok(fs::fsync(caller.descriptor(fd, Rights::FD_SYNC)?.file()?)?)
+}
+
+pub fn fd_fdstat_get(caller: &Caller, fd: u32, result: u32) -> Result {
+    let result = caller.memory().place(result)?;
+    let descriptor = caller.descriptor(fd, Rights::empty())?;
+    result.write(
+        Fields::<24, 8>::zeroed()
+            .with(0, descriptor.file_type as u8)
+            .with(2, descriptor.flags.bits() as u16)
+            .with(8, descriptor.rights.bits())
+            .with(16, descriptor.inheriting.bits()),
+    );
+    Ok(())
+}
+
+pub fn fd_fdstat_set_flags(caller: &Caller, fd: u32, flags: u32) -> Result {
+    let mut table = caller.table();
+    let descriptor = table.get(fd)?;
+    descriptor.require(Rights::FD_FDSTAT_SET_FLAGS)?;
+    // Linux cannot change how an open file is synchronised. As there, such a flag stays set.
+    let flags = types::flags::<FdFlags>(flags)? | (descriptor.flags - FdFlags::ADJUSTABLE);
+    let changed = flags ^ descriptor.flags;
+    if !FdFlags::ADJUSTABLE.contains(changed) {
+        return Err(Errno::NOTSUP.into());
+    }
+    match &descriptor.target {
+        Target::File(file) if !file.shared => fs::fcntl_setfl(file, flags.to_host())?,
+        Target::File(_) if changed.contains(FdFlags::APPEND) => return Err(Errno::PERM.into()),
+        // The host's own flags stay as they are; each call looks at the guest's.
+        Target::File(_) | Target::Sink(_) => {}
+    }
+    descriptor.flags = flags;
+    Ok(())
+}
+
+pub fn fd_fdstat_set_rights(caller: &Caller, fd: u32, rights: u64, inheriting: u64) -> Result {
+    let mut table = caller.table();
+    let descriptor = table.get(fd)?;
+    let [rights, inheriting] = [rights, inheriting].map(Rights::from_bits_retain);
+    if !descriptor.rights.contains(rights) || !descriptor.inheriting.contains(inheriting) {
+        return Err(Errno::NOTCAPABLE.into());
+    }
+    (descriptor.rights, descriptor.inheriting) = (rights, inheriting);
+    Ok(())
+}
+
+pub fn fd_filestat_get(caller: &Caller, fd: u32, result: u32) -> Result {
+    let result = caller.memory().place(result)?;
+    let descriptor = caller.descriptor(fd, Rights::FD_FILESTAT_GET)?;
+    result.write(match &descriptor.target {
+        Target::File(file) => types::file_stat(&fs::fstat(file)?, descriptor.file_type),
+        Target::Sink(_) => FileStat::zeroed().with(16, descriptor.file_type as u8),
+    });
+    Ok(())
+}
+
+pub fn fd_filestat_set_size(caller: &Caller, fd: u32, size: u64) -> Result {
+    let descriptor = caller.descriptor(fd, Rights::FD_FILESTAT_SET_SIZE)?;
+    let file = descriptor.file()?;
+    Ok(sys::suppressing(file.write_signal, || fs::ftruncate(file, size))?)
+}
+
+pub fn fd_filestat_set_times(
+    caller: &Caller,
+    fd: u32,
+    access: u64,
+    modify: u64,
+    which: u32,
+) -> Result {
+    let descriptor = caller.descriptor(fd, Rights::FD_FILESTAT_SET_TIMES)?;
+    Ok(fs::futimens(descriptor.file()?, &types::new_times(access, modify, which)?)?)
+}
+
+pub fn fd_seek(caller: &Caller, fd: u32, offset: u64, whence: u32, result: u32) -> Result {
+    let target = match whence {
+        0 => SeekFrom::Start(offset),
+        1 => SeekFrom::Current(offset as i64),
+        2 => SeekFrom::End(offset as i64),
+        _ => return Err(Errno::INVAL.into()),
+    };
+    seek(caller, fd, target, result)
+}
+
+pub fn fd_tell(caller: &Caller, fd: u32, result: u32) -> Result {
+    seek(caller, fd, SeekFrom::Current(0), result)
+}
+
+fn seek(caller: &Caller, fd: u32, target: SeekFrom, result: u32) -> Result {
+    let result = caller.memory().place(result)?;
+    let needed = if target == SeekFrom::Current(0) { Rights::FD_TELL } else { Rights::FD_SEEK };
+    result.write(fs::seek(caller.descriptor(fd, needed)?.file()?, target)?);
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! How a call fails: with an error number for the guest, or with a trap.
+
+use std::io;
+
+use wzc_runtime::Trap;
+
+/// The result of a WASI call, or of a step of one.
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+/// Why a call did not succeed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// The guest is told, and goes on.
+    Errno(Errno),
+    /// The guest stops.
+    Trap(Trap),
+}
+
+/// An error number, in WASI's numbering.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Errno(pub u16);
+
+/// The host's number for each of WASI's, from 1.
+#[rustfmt::skip]
+const HOST_NUMBERS: [i32; 75] = {
+    use libc::*;
+    [
+        E2BIG, EACCES, EADDRINUSE, EADDRNOTAVAIL, EAFNOSUPPORT, EAGAIN, EALREADY, EBADF, EBADMSG,
+        EBUSY, ECANCELED, ECHILD, ECONNABORTED, ECONNREFUSED, ECONNRESET, EDEADLK, EDESTADDRREQ,
+        EDOM, EDQUOT, EEXIST, EFAULT, EFBIG, EHOSTUNREACH, EIDRM, EILSEQ, EINPROGRESS, EINTR,
+        EINVAL, EIO, EISCONN, EISDIR, ELOOP, EMFILE, EMLINK, EMSGSIZE, EMULTIHOP, ENAMETOOLONG,
+        ENETDOWN, ENETRESET, ENETUNREACH, ENFILE, ENOBUFS, ENODEV, ENOENT, ENOEXEC, ENOLCK,
+        ENOLINK, ENOMEM, ENOMSG, ENOPROTOOPT, ENOSPC, ENOSYS, ENOTCONN, ENOTDIR, ENOTEMPTY,
+        ENOTRECOVERABLE, ENOTSOCK, ENOTSUP, ENOTTY, ENXIO, EOVERFLOW, EOWNERDEAD, EPERM, EPIPE,
+        EPROTO, EPROTONOSUPPORT, EPROTOTYPE, ERANGE, EROFS, ESPIPE, ESRCH, ESTALE, ETIMEDOUT,
+        ETXTBSY, EXDEV,
+    ]
+};
+
+impl Errno {
+    pub const ACCES: Self = Self::from_host(libc::EACCES);
+    pub const AGAIN: Self = Self::from_host(libc::EAGAIN);
+    pub const BADF: Self = Self::from_host(libc::EBADF);
+    pub const INTR: Self = Self::from_host(libc::EINTR);
+    pub const INVAL: Self = Self::from_host(libc::EINVAL);
+    pub const IO: Self = Self::from_host(libc::EIO);
+    pub const ISDIR: Self = Self::from_host(libc::EISDIR);
+    pub const MFILE: Self = Self::from_host(libc::EMFILE);
+    pub const NAMETOOLONG: Self = Self::from_host(libc::ENAMETOOLONG);
+    pub const NOTDIR: Self = Self::from_host(libc::ENOTDIR);
+    pub const NOTSOCK: Self = Self::from_host(libc::ENOTSOCK);
+    pub const NOTSUP: Self = Self::from_host(libc::ENOTSUP);
+    pub const OVERFLOW: Self = Self::from_host(libc::EOVERFLOW);
+    pub const PERM: Self = Self::from_host(libc::EPERM);
+    pub const ROFS: Self = Self::from_host(libc::EROFS);
+    pub const SPIPE: Self = Self::from_host(libc::ESPIPE);
+    pub const XDEV: Self = Self::from_host(libc::EXDEV);
+    /// The descriptor lacks a right, or a path leads out of its directory. Only WASI has this one.
+    pub const NOTCAPABLE: Self = Self(76);
+
+    /// Translates one of the host's numbers. Those that WASI lacks become `IO`.
+    pub const fn from_host(number: i32) -> Self {
+        let mut index = 0;
+        while index < HOST_NUMBERS.len() {
+            if HOST_NUMBERS[index] == number {
+                return Self(index as u16 + 1);
+            }
+            index += 1;
+        }
+        Self::from_host(libc::EIO)
+    }
+}
+
+impl From<Errno> for Error {
+    fn from(errno: Errno) -> Self {
+        Self::Errno(errno)
+    }
+}
+
+impl From<Trap> for Error {
+    fn from(trap: Trap) -> Self {
+        Self::Trap(trap)
+    }
+}
+
+impl From<rustix::io::Errno> for Error {
+    fn from(error: rustix::io::Errno) -> Self {
+        Errno::from_host(error.raw_os_error()).into()
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.raw_os_error().map_or(Errno::IO, Errno::from_host).into()
+    }
+}

@@ -1,0 +1,40 @@
+//! WASI preview 1 for wzc, with a kernel context for each instance.
+//!
+//! A [`Config`] says what a guest starts with: arguments, environment, directories, descriptors
+//! and allowed calls. Each instance made from it has a [`Context`] of its own.
+//!
+//! ```no_run
+//! use wzc_runtime::{Imports, Module, Options, Trap};
+//! use wzc_wasi::{Access, Config, Context, Policy};
+//!
+//! # fn run(module: &Module) -> wzc_runtime::Result<()> {
+//! let mut config = Config::new();
+//! config.arg("convert")?.inherit_stdio()?.dir("photos", "/in", Access::ReadOnly)?;
+//! config.policy("random_get", Policy::Trap)?;
+//!
+//! let mut instance = config.instantiate(module, &Imports::new(), &Options::new())?;
+//! let code = match instance.call("_start", &[]) {
+//!     Err(error) if error.trap() != Some(Trap::Exit) => return Err(error),
+//!     _ => Context::of(&instance).and_then(Context::exit_code).unwrap_or(0),
+//! };
+//! # Ok(()) }
+//! ```
+
+mod caller;
+mod calls;
+mod config;
+mod context;
+mod descriptor;
+mod error;
+mod imports;
+mod memory;
+mod record;
+mod resolve;
+mod rights;
+mod sys;
+mod table;
+mod types;
+
+pub use config::{Access, Config, Policy};
+pub use context::Context;
+pub use imports::{MODULE, define, resolve};

@@ -1,0 +1,213 @@
+//! The system calls that rustix cannot make for us: those that may block, which an interrupt must
+//! be able to end, and those that work on the guest's memory.
+
+use std::ffi::CStr;
+use std::io;
+use std::mem::{self, MaybeUninit};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::ptr;
+
+use rustix::fs::OFlags;
+
+use crate::caller::Caller;
+use crate::error::{Errno, Error, Result};
+use crate::memory::Region;
+use crate::types::{timespec, timestamp};
+
+/// Makes a system call, and repeats it if a signal other than an interrupt ends it.
+///
+/// # Safety
+/// The arguments must be valid for the call.
+unsafe fn restarting(
+    caller: &Caller,
+    number: libc::c_long,
+    arguments: [usize; 6],
+) -> Result<usize> {
+    loop {
+        // SAFETY: the caller's promise.
+        match unsafe { caller.system_call(number, arguments) } {
+            Err(Error::Errno(Errno::INTR)) => {}
+            result => return result,
+        }
+    }
+}
+
+fn raw(fd: BorrowedFd) -> usize {
+    fd.as_raw_fd() as usize
+}
+
+fn check(status: libc::c_int) -> io::Result<()> {
+    if status < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+pub fn open_beneath(
+    caller: &Caller,
+    root: BorrowedFd,
+    path: &CStr,
+    flags: OFlags,
+) -> Result<OwnedFd> {
+    let mode = if flags.contains(OFlags::CREATE) { 0o666 } else { 0 };
+    let resolve = libc::RESOLVE_BENEATH | libc::RESOLVE_NO_MAGICLINKS;
+    let open_how: [u64; 3] = [(flags | OFlags::CLOEXEC).bits().into(), mode, resolve];
+    let (how, size) = (open_how.as_ptr() as usize, size_of_val(&open_how));
+    // SAFETY: the path and `open_how` outlive the call, which returns a descriptor of our own.
+    unsafe {
+        let arguments = [raw(root), path.as_ptr() as usize, how, size, 0, 0];
+        Ok(OwnedFd::from_raw_fd(restarting(caller, libc::SYS_openat2, arguments)? as i32))
+    }
+}
+
+pub fn accept(caller: &Caller, listener: BorrowedFd, flags: OFlags) -> Result<OwnedFd> {
+    let arguments = [raw(listener), 0, 0, (flags | OFlags::CLOEXEC).bits() as usize, 0, 0];
+    // SAFETY: no address is asked for, and the call returns a descriptor of our own.
+    unsafe { Ok(OwnedFd::from_raw_fd(restarting(caller, libc::SYS_accept4, arguments)? as i32)) }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Read,
+    Write,
+}
+
+impl Direction {
+    pub fn poll_events(self) -> i16 {
+        match self {
+            Self::Read => libc::POLLIN,
+            Self::Write => libc::POLLOUT,
+        }
+    }
+}
+
+/// Reads or writes at `offset`, or at the file's position.
+pub fn transfer(
+    caller: &Caller,
+    fd: BorrowedFd,
+    direction: Direction,
+    buffers: &[Region],
+    offset: Option<u64>,
+) -> Result<usize> {
+    let number = match (direction, offset) {
+        (Direction::Read, None) => libc::SYS_readv,
+        (Direction::Read, Some(_)) => libc::SYS_preadv,
+        (Direction::Write, None) => libc::SYS_writev,
+        (Direction::Write, Some(_)) => libc::SYS_pwritev,
+    };
+    let offset = offset.unwrap_or(0) as usize;
+    let arguments = [raw(fd), buffers.as_ptr() as usize, buffers.len(), offset, 0, 0];
+    // SAFETY: each `Region` is an `iovec` within the guest's memory.
+    unsafe { restarting(caller, number, arguments) }
+}
+
+/// Receives or sends on a socket. Returns the count, and whether a message was cut short.
+/// With no room for control messages, the kernel discards any descriptor that a peer sends.
+pub fn transfer_message(
+    caller: &Caller,
+    socket: BorrowedFd,
+    direction: Direction,
+    buffers: &[Region],
+    flags: i32,
+) -> Result<(usize, bool)> {
+    let (number, flags) = match direction {
+        Direction::Read => (libc::SYS_recvmsg, flags),
+        Direction::Write => (libc::SYS_sendmsg, flags | libc::MSG_NOSIGNAL),
+    };
+    // SAFETY: zeros are an empty `msghdr`.
+    let mut message: libc::msghdr = unsafe { mem::zeroed() };
+    message.msg_iov = buffers.as_ptr().cast_mut().cast();
+    message.msg_iovlen = buffers.len() as _;
+    let arguments = [raw(socket), &raw mut message as usize, flags as usize, 0, 0, 0];
+    // SAFETY: each `Region` is an `iovec` within the guest's memory; the list itself is only read.
+    let count = unsafe { restarting(caller, number, arguments) }?;
+    Ok((count, message.msg_flags & libc::MSG_TRUNC != 0))
+}
+
+/// Waits for an event or for `timeout` nanoseconds. A signal may end the wait early.
+pub fn poll(caller: &Caller, files: &mut [libc::pollfd], timeout: Option<u64>) -> Result {
+    let mut timeout = timeout.map(timespec);
+    let timeout = timeout.as_mut().map_or(ptr::null_mut(), ptr::from_mut);
+    let arguments = [files.as_mut_ptr() as usize, files.len(), timeout as usize, 0, 0, 0];
+    // SAFETY: the list and the timeout are ours to write, and outlive the call.
+    match unsafe { caller.system_call(libc::SYS_ppoll, arguments) } {
+        Ok(_) | Err(Error::Errno(Errno::INTR)) => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
+pub fn fill_random(caller: &Caller, target: Region) -> Result<usize> {
+    let arguments = [target.as_ptr() as usize, target.len(), 0, 0, 0, 0];
+    // SAFETY: the region is within the guest's memory.
+    unsafe { restarting(caller, libc::SYS_getrandom, arguments) }
+}
+
+/// Runs `action` and discards the `signal` that it raises, without changing how the process
+/// handles that signal.
+pub fn suppressing<T>(signal: Option<i32>, action: impl FnOnce() -> T) -> T {
+    let Some(signal) = signal else { return action() };
+    // SAFETY: zeros are an empty set, and every pointer is to a local.
+    let (only, before, was_pending) = unsafe {
+        let [mut only, mut before, mut pending]: [libc::sigset_t; 3] = mem::zeroed();
+        libc::sigaddset(&mut only, signal);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &only, &mut before);
+        if libc::sigismember(&before, signal) == 1 {
+            libc::sigpending(&mut pending);
+        }
+        (only, before, libc::sigismember(&pending, signal) == 1)
+    };
+    let result = action();
+    // SAFETY: every pointer is to a local, or null where that is allowed.
+    unsafe {
+        // Even a write that succeeds in part can raise the signal.
+        if !was_pending {
+            libc::sigtimedwait(&only, ptr::null_mut(), &libc::timespec { tv_sec: 0, tv_nsec: 0 });
+        }
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
+    }
+    result
+}
+
+pub fn file_size_is_limited() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur != libc::RLIM_INFINITY
+}
+
+pub fn is_stream_socket(socket: BorrowedFd) -> bool {
+    let mut kind: libc::c_int = 0;
+    let mut size = size_of_val(&kind) as libc::socklen_t;
+    let value = (&raw mut kind).cast();
+    // SAFETY: `value` points to `size` bytes.
+    unsafe {
+        libc::getsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, libc::SO_TYPE, value, &mut size)
+    };
+    kind == libc::SOCK_STREAM
+}
+
+pub fn shut_down(socket: BorrowedFd, how: i32) -> io::Result<()> {
+    // SAFETY: the call takes no pointer.
+    check(unsafe { libc::shutdown(socket.as_raw_fd(), how) })
+}
+
+/// The time in nanoseconds. This goes through libc, which avoids the kernel for most clocks.
+#[inline]
+pub fn clock_time(clock: libc::clockid_t) -> Result<u64> {
+    read_clock(libc::clock_gettime, clock)
+}
+
+pub fn clock_resolution(clock: libc::clockid_t) -> Result<u64> {
+    read_clock(libc::clock_getres, clock)
+}
+
+#[inline]
+fn read_clock(
+    query: unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> libc::c_int,
+    clock: libc::clockid_t,
+) -> Result<u64> {
+    let mut time = MaybeUninit::uninit();
+    // SAFETY: both queries fill the `timespec` when they succeed.
+    let time = unsafe {
+        check(query(clock, time.as_mut_ptr()))?;
+        time.assume_init()
+    };
+    Ok(timestamp(time.tv_sec, time.tv_nsec as u64))
+}

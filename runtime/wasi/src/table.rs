@@ -1,0 +1,73 @@
+//! A guest's descriptors, by number.
+
+use std::collections::{BTreeMap, TryReserveError};
+
+use crate::descriptor::Descriptor;
+use crate::error::{Errno, Result};
+
+/// The first number that is not a standard stream. Lower ones are never handed out: if a guest
+/// without standard output opened a file as descriptor 1, its `printf` would write to that file.
+pub const FIRST_FREE: u32 = 3;
+
+pub struct Table {
+    /// By ascending number. A map could not report that there is no memory to copy it.
+    entries: Vec<(u32, Descriptor)>,
+    limit: u32,
+    /// Every number from `FIRST_FREE` up to this one is in use.
+    search_from: u32,
+}
+
+impl Table {
+    pub fn new(
+        given: &BTreeMap<u32, Descriptor>,
+        limit: u32,
+    ) -> std::result::Result<Self, TryReserveError> {
+        let mut entries = Vec::new();
+        entries.try_reserve_exact(given.len())?;
+        entries.extend(given.iter().map(|(&number, descriptor)| (number, descriptor.clone())));
+        Ok(Self { entries, limit, search_from: FIRST_FREE })
+    }
+
+    /// Where the number is, or else where it belongs.
+    fn rank(&self, number: u32) -> std::result::Result<usize, usize> {
+        self.entries.binary_search_by_key(&number, |entry| entry.0)
+    }
+
+    pub fn get(&mut self, number: u32) -> Result<&mut Descriptor> {
+        let rank = self.rank(number).map_err(|_| Errno::BADF)?;
+        Ok(&mut self.entries[rank].1)
+    }
+
+    /// Fails if the table is full. Calls ask before they create a file or take a connection.
+    pub fn check_room(&self) -> Result {
+        if self.entries.len() < self.limit as usize { Ok(()) } else { Err(Errno::MFILE.into()) }
+    }
+
+    /// Gives `descriptor` the lowest free number.
+    pub fn insert(&mut self, descriptor: Descriptor) -> Result<u32> {
+        self.check_room()?;
+        let rank = loop {
+            match self.rank(self.search_from) {
+                Ok(_) => self.search_from += 1,
+                Err(rank) => break rank,
+            }
+        };
+        self.entries.insert(rank, (self.search_from, descriptor));
+        Ok(self.search_from)
+    }
+
+    pub fn remove(&mut self, number: u32) -> Result<Descriptor> {
+        let (_, descriptor) = self.entries.remove(self.rank(number).map_err(|_| Errno::BADF)?);
+        self.search_from = self.search_from.min(number.max(FIRST_FREE));
+        Ok(descriptor)
+    }
+
+    /// Moves `from` to `to`, which must be open too.
+    pub fn renumber(&mut self, from: u32, to: u32) -> Result {
+        self.get(to)?;
+        if from != to {
+            *self.get(to)? = self.remove(from)?;
+        }
+        Ok(())
+    }
+}
