@@ -1,0 +1,148 @@
+//! Builds a sandboxed library and its Rust bindings from a build script.
+//!
+//! ```ignore
+//! // build.rs
+//! wzc_build::Library::new("zlib").sources(["adler32.c", "inflate.c"]).header("zlib.h").build()?;
+//!
+//! // main.rs
+//! mod zlib { include!(concat!(env!("OUT_DIR"), "/zlib.rs")); }
+//! let mut sandbox = zlib::Sandbox::new(&zlib::module()?)?;
+//! ```
+//!
+//! It runs the program `$WZC`, or else `wzc`, so no compiler becomes a dependency of the crate.
+
+#![forbid(unsafe_code)]
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+/// What to build a library from.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Library {
+    name: String,
+    sources: Vec<PathBuf>,
+    headers: Vec<PathBuf>,
+    flags: Vec<OsString>,
+    wasm: Option<PathBuf>,
+}
+
+impl Library {
+    /// A library whose bindings will be `$OUT_DIR/NAME.rs`.
+    pub fn new(name: impl Into<String>) -> Self {
+        let (sources, headers, flags, wasm) = Default::default();
+        Self { name: name.into(), sources, headers, flags, wasm }
+    }
+
+    /// Adds C or C++ files.
+    pub fn sources(mut self, sources: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
+        self.sources.extend(sources.into_iter().map(Into::into));
+        self
+    }
+
+    /// Exports the functions that a header declares. It is a file, or a name on the include path.
+    pub fn header(mut self, header: impl Into<PathBuf>) -> Self {
+        self.headers.push(header.into());
+        self
+    }
+
+    /// Adds arguments for `wzc cc`, such as `-I` and `-D`.
+    pub fn flags(mut self, flags: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        self.flags.extend(flags.into_iter().map(Into::into));
+        self
+    }
+
+    /// Takes a Wasm file in place of sources.
+    pub fn wasm(mut self, wasm: impl Into<PathBuf>) -> Self {
+        self.wasm = Some(wasm.into());
+        self
+    }
+
+    /// Compiles the library and writes its bindings, with a function `module()` that verifies and
+    /// loads a copy of it that is embedded in the program.
+    pub fn build(&self) -> io::Result<()> {
+        let out = env::var_os("OUT_DIR").map(PathBuf::from);
+        let out =
+            out.ok_or_else(|| io::Error::other("OUT_DIR is not set: call this from build.rs"))?;
+        let stem = out.join(&self.name);
+        let wasm = match (&self.wasm, self.sources.is_empty()) {
+            (Some(wasm), true) => wasm.clone(),
+            (None, false) => self.compile_sources(&stem)?,
+            _ => return Err(io::Error::other("a library needs either sources or a Wasm file")),
+        };
+        self.wasm.iter().for_each(|wasm| watch(wasm));
+        for variable in ["WZC", "WZC_TOOLCHAIN", "WASI_SDK_PATH"] {
+            println!("cargo::rerun-if-env-changed={variable}");
+        }
+
+        let name = &self.name;
+        run(wzc("compile").arg(&wasm).args(["--name", name, "-o"]).arg(stem.with_extension("so")))?;
+        let bindings = run(wzc("bindgen").arg(&wasm).args(["--name", name, "--lang", "rust"]))?;
+        let loader = format!(
+            "
+/// Verifies and loads the library. Keep the result, as any number of sandboxes can share it.
+#[allow(dead_code)]
+pub fn module() -> ::wzc_typed::Result<::wzc_typed::runtime::Module> {{
+    ::wzc_typed::runtime::Module::from_bytes(include_bytes!(\"{name}.so\"))
+}}
+"
+        );
+        fs::write(stem.with_extension("rs"), bindings + &loader)
+    }
+
+    fn compile_sources(&self, stem: &Path) -> io::Result<PathBuf> {
+        let driver = |is_c| if is_c { "cc" } else { "c++" };
+        let is_c = |source: &PathBuf| source.extension().is_some_and(|extension| extension == "c");
+        let mut link = wzc(driver(self.sources.iter().all(is_c)));
+        for (index, source) in self.sources.iter().enumerate() {
+            let [object, list] =
+                ["o", "d"].map(|end| stem.with_extension(format!("{index}.{end}")));
+            let mut compile = wzc(driver(is_c(source)));
+            compile.args(&self.flags).args(["-MD", "-MF"]).arg(&list);
+            run(compile.arg("-c").arg(source).arg("-o").arg(&object))?;
+            watch_dependencies(&fs::read_to_string(list)?);
+            link.arg(object);
+        }
+        for header in &self.headers {
+            link.arg("--export-header").arg(header);
+            header.exists().then(|| watch(header));
+        }
+        let wasm = stem.with_extension("wasm");
+        run(link.args(&self.flags).arg("-shared").arg("-o").arg(&wasm))?;
+        Ok(wasm)
+    }
+}
+
+fn wzc(subcommand: &str) -> Command {
+    let mut command = Command::new(env::var_os("WZC").unwrap_or("wzc".into()));
+    command.arg(subcommand);
+    command
+}
+
+/// Returns the standard output, and passes on the warnings.
+fn run(command: &mut Command) -> io::Result<String> {
+    let output = command.output().map_err(|error| {
+        let program = command.get_program().display();
+        io::Error::new(error.kind(), format!("cannot run {program} (set WZC to its path): {error}"))
+    })?;
+    let messages = String::from_utf8_lossy(&output.stderr);
+    messages.lines().for_each(|line| println!("cargo::warning={line}"));
+    if !output.status.success() {
+        return Err(io::Error::other(format!("{command:?} failed")));
+    }
+    String::from_utf8(output.stdout).map_err(io::Error::other)
+}
+
+fn watch(path: &Path) {
+    println!("cargo::rerun-if-changed={}", path.display());
+}
+
+/// Watches the files of a rule in make's syntax.
+fn watch_dependencies(rule: &str) {
+    let files = rule.split_once(": ").map_or("", |(_, files)| files);
+    let files = files.replace("\\\n", " ").replace("\\ ", "\0");
+    let paths = files.split_whitespace().map(|file| PathBuf::from(file.replace('\0', " ")));
+    paths.filter(|path| path.exists()).for_each(|path| watch(&path));
+}

@@ -1,0 +1,18 @@
+// What the C++17 bindings of `wzc bindgen` are made of. The manual is docs/bindings.md.
+//
+// Whatever is in wzc::detail, or starts with wzc_ in a class, is for these headers alone.
+
+#ifndef WZC_HPP
+#define WZC_HPP
+
+#include <wzc/callback.hpp>
+#include <wzc/error.hpp>
+#include <wzc/isolated.hpp>
+#include <wzc/native.hpp>
+#include <wzc/operators.hpp>
+#include <wzc/pointer.hpp>
+#include <wzc/reference.hpp>
+#include <wzc/sandbox.hpp>
+#include <wzc/tainted.hpp>
+
+#endif

@@ -1,0 +1,201 @@
+# wzc_add_library(<target> [NAME <name>] [STATIC] [NATIVE] [CPU <cpu>] [RUNTIME <target>]
+#     SOURCES <file>... [HEADERS <header>...] [INCLUDE_DIRECTORIES <folder>...]
+#         [COMPILE_DEFINITIONS <definition>...] [COMPILE_OPTIONS <flag>...] [LINK_OPTIONS <flag>...]
+#   | WASM <file.wasm>
+#   | PREBUILT <file.so> [WASM <file.wasm>])
+#
+# Whatever links <target> can include <name>.wzc.h and, if there is a Wasm file to read the types
+# from, <name>.typed.h and <name>.wzc.hpp. The helpers below read the variables of their caller.
+
+include_guard(GLOBAL)
+
+function(wzc_add_library target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;NATIVE" "NAME;CPU;RUNTIME;WASM;PREBUILT"
+    "SOURCES;HEADERS;INCLUDE_DIRECTORIES;COMPILE_DEFINITIONS;COMPILE_OPTIONS;LINK_OPTIONS")
+  _wzc_check_arguments()
+  set(name "${target}")
+  if(DEFINED arg_NAME)
+    set(name "${arg_NAME}")
+  endif()
+  set(runtime wzc::wzc)
+  if(DEFINED arg_RUNTIME)
+    set(runtime "${arg_RUNTIME}")
+  endif()
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.wzc")
+  file(MAKE_DIRECTORY "${folder}")
+  set(outputs "")
+
+  add_library(${target} INTERFACE)
+  target_include_directories(${target} INTERFACE "${folder}")
+  target_link_libraries(${target} INTERFACE ${runtime})
+
+  set(wasm "${arg_WASM}")
+  if(DEFINED arg_SOURCES)
+    _wzc_build_wasm()
+  endif()
+  if(arg_NATIVE OR (WZC_NATIVE AND DEFINED arg_SOURCES))
+    _wzc_bindings(wzc.hpp --lang c++ --native)
+    _wzc_link_native()
+  else()
+    _wzc_link_sandbox()
+    if(wasm)
+      _wzc_bindings(wzc.hpp --lang c++)
+      _wzc_bindings(typed.h --lang c)
+    endif()
+  endif()
+  add_custom_target(${target}_wzc DEPENDS ${outputs})
+  add_dependencies(${target} ${target}_wzc)
+endfunction()
+
+macro(_wzc_check_arguments)
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "wzc_add_library(${target}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  elseif(DEFINED arg_SOURCES AND (DEFINED arg_WASM OR DEFINED arg_PREBUILT))
+    message(FATAL_ERROR "wzc_add_library(${target}): SOURCES excludes WASM and PREBUILT")
+  elseif(NOT (DEFINED arg_SOURCES OR DEFINED arg_WASM OR DEFINED arg_PREBUILT))
+    message(FATAL_ERROR "wzc_add_library(${target}): give SOURCES, WASM or PREBUILT")
+  elseif(NOT DEFINED arg_SOURCES AND (arg_NATIVE OR DEFINED arg_HEADERS))
+    message(FATAL_ERROR "wzc_add_library(${target}): NATIVE and HEADERS need SOURCES")
+  endif()
+  foreach(keyword WASM PREBUILT SOURCES INCLUDE_DIRECTORIES)
+    foreach(path IN LISTS arg_${keyword})
+      cmake_path(ABSOLUTE_PATH path NORMALIZE)
+      list(POP_FRONT arg_${keyword})
+      list(APPEND arg_${keyword} "${path}")
+    endforeach()
+  endforeach()
+endmacro()
+
+# Sets `headers` to the full paths of HEADERS, and `includes` to the include path.
+function(_wzc_find_headers)
+  set(includes "${arg_INCLUDE_DIRECTORIES}")
+  list(TRANSFORM arg_SOURCES REPLACE "/[^/]*$" "" OUTPUT_VARIABLE source_folders)
+  set(headers "")
+  foreach(header IN LISTS arg_HEADERS)
+    # A header that is generated later is not found here, and so needs its full path.
+    foreach(base IN LISTS CMAKE_CURRENT_SOURCE_DIR arg_INCLUDE_DIRECTORIES source_folders)
+      cmake_path(ABSOLUTE_PATH header BASE_DIRECTORY "${base}" NORMALIZE OUTPUT_VARIABLE path)
+      if(EXISTS "${path}")
+        set(header "${path}")
+        break()
+      endif()
+    endforeach()
+    if(NOT IS_ABSOLUTE "${header}")
+      message(FATAL_ERROR "wzc_add_library(${target}): the header ${header} is not beside the "
+        "sources, in INCLUDE_DIRECTORIES or in ${CMAKE_CURRENT_SOURCE_DIR}")
+    endif()
+    cmake_path(GET header PARENT_PATH parent)
+    list(APPEND includes "${parent}")
+    list(APPEND headers "${header}")
+  endforeach()
+  list(REMOVE_DUPLICATES includes)
+  return(PROPAGATE headers includes)
+endfunction()
+
+function(_wzc_build_wasm)
+  _wzc_find_headers()
+  list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE flags)
+  list(TRANSFORM arg_COMPILE_DEFINITIONS PREPEND -D OUTPUT_VARIABLE definitions)
+  list(APPEND flags ${definitions} ${arg_COMPILE_OPTIONS})
+  set(objects "")
+  set(linker cc)
+  foreach(source IN LISTS arg_SOURCES)
+    if(source MATCHES "\\.(h|hh|hpp|hxx)$")
+      continue()
+    elseif(source MATCHES "\\.c$")
+      set(compiler cc)
+    else()
+      set(compiler c++)
+      set(linker c++)
+    endif()
+    list(LENGTH objects index)
+    cmake_path(GET source FILENAME file)
+    set(object "${folder}/${index}-${file}.o")
+    add_custom_command(OUTPUT "${object}"
+      COMMAND "${WZC_EXECUTABLE}" ${compiler} ${flags} -MD -MF "${object}.d" -MQ "${object}"
+        -c "${source}" -o "${object}"
+      DEPENDS "${source}" "${WZC_EXECUTABLE}" DEPFILE "${object}.d"
+      COMMENT "Compiling ${file} to Wasm" VERBATIM)
+    list(APPEND objects "${object}")
+  endforeach()
+
+  set(wasm "${folder}/${name}.wasm")
+  list(TRANSFORM headers PREPEND --export-header= OUTPUT_VARIABLE exports)
+  add_custom_command(OUTPUT "${wasm}"
+    COMMAND "${WZC_EXECUTABLE}" ${linker} -shared ${flags} ${exports} ${objects} ${arg_LINK_OPTIONS}
+      -o "${wasm}"
+    DEPENDS ${objects} ${headers} COMMENT "Linking ${name}.wasm" VERBATIM)
+  return(PROPAGATE wasm headers includes)
+endfunction()
+
+function(_wzc_bindings extension)
+  set(file "${folder}/${name}.${extension}")
+  add_custom_command(OUTPUT "${file}"
+    COMMAND "${WZC_EXECUTABLE}" bindgen "${wasm}" --name "${name}" ${ARGN} -o "${file}"
+    DEPENDS "${wasm}" "${WZC_EXECUTABLE}" VERBATIM)
+  list(APPEND outputs "${file}")
+  return(PROPAGATE outputs)
+endfunction()
+
+function(_wzc_link_sandbox)
+  set(library "${folder}/lib${target}.so")
+  set(header "${folder}/${name}.wzc.h")
+  if(DEFINED arg_PREBUILT)
+    # What gets linked is the copy that was verified, and it has its name only once it has passed.
+    add_custom_command(OUTPUT "${library}" "${header}"
+      COMMAND "${CMAKE_COMMAND}" -E copy "${arg_PREBUILT}" "${library}.unverified"
+      COMMAND "${WZC_EXECUTABLE}" header "${library}.unverified" --name "${name}" -o "${header}"
+      COMMAND "${CMAKE_COMMAND}" -E rename "${library}.unverified" "${library}"
+      DEPENDS "${arg_PREBUILT}" "${WZC_EXECUTABLE}" COMMENT "Verifying ${arg_PREBUILT}" VERBATIM)
+  else()
+    list(TRANSFORM arg_CPU PREPEND --cpu=)
+    add_custom_command(OUTPUT "${library}" "${header}"
+      COMMAND "${WZC_EXECUTABLE}" compile "${wasm}" --name "${name}" ${arg_CPU} -o "${library}"
+      DEPENDS "${wasm}" "${WZC_EXECUTABLE}" VERBATIM)
+  endif()
+
+  if(arg_STATIC)
+    set(linked "${folder}/${name}.o")
+    add_custom_command(OUTPUT "${linked}"
+      COMMAND "${WZC_EXECUTABLE}" object "${library}" --name "${name}" -o "${linked}"
+      DEPENDS "${library}" VERBATIM)
+    target_link_libraries(${target} INTERFACE "${linked}")
+  else()
+    set(linked "${library}")
+    add_library(${target}_module SHARED IMPORTED GLOBAL)
+    set_target_properties(${target}_module PROPERTIES
+      IMPORTED_LOCATION "${library}" IMPORTED_NO_SONAME TRUE)
+    target_link_libraries(${target} INTERFACE ${target}_module)
+  endif()
+  set_target_properties(${target} PROPERTIES WZC_OUTPUT "${linked}")
+  list(APPEND outputs "${linked}")
+  return(PROPAGATE outputs)
+endfunction()
+
+function(_wzc_link_native)
+  message(WARNING "${target} is built NATIVE: nothing isolates it")
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if(NOT "CXX" IN_LIST languages OR (NOT "C" IN_LIST languages AND arg_SOURCES MATCHES "\\.c(;|$)"))
+    message(FATAL_ERROR "wzc_add_library(${target}): a native build needs project(... C CXX)")
+  endif()
+
+  # Compiling this compares the layouts in the bindings with those of the real headers.
+  set(check "")
+  if(headers)
+    list(TRANSFORM headers REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
+    list(JOIN lines "" lines)
+    set(check "${folder}/check_layout.cpp")
+    file(GENERATE OUTPUT "${check}" CONTENT
+      "#include <stdio.h>\n${lines}#define WZC_CHECK_LAYOUT\n#include \"${name}.wzc.hpp\"\n")
+  endif()
+
+  add_library(${target}_native STATIC ${arg_SOURCES} ${check})
+  add_dependencies(${target}_native ${target}_wzc)
+  set_target_properties(${target}_native PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target}_native PRIVATE ${includes})
+  target_compile_definitions(${target}_native PRIVATE ${arg_COMPILE_DEFINITIONS})
+  target_compile_options(${target}_native PRIVATE ${arg_COMPILE_OPTIONS})
+  target_compile_features(${target}_native PRIVATE cxx_std_17)
+  target_link_libraries(${target}_native PRIVATE ${runtime})
+  target_link_libraries(${target} INTERFACE ${target}_native)
+endfunction()

@@ -1,0 +1,277 @@
+//! The debug entries of all units as one flat list, with only the attributes that matter here.
+
+use std::collections::HashMap;
+use std::ops::Index;
+use std::sync::Arc;
+
+use gimli::{AttributeValue, DebugAbbrev, DwAte, DwTag, LittleEndian};
+
+use super::limits::{Budget, MAX_ABBREVIATIONS, MAX_DEPTH, MAX_NAME, MAX_UNITS};
+use super::origin::{self, Origin};
+use crate::Error;
+
+type Bytes<'a> = gimli::EndianSlice<'a, LittleEndian>;
+pub type UnitRef<'r, 'a> = gimli::UnitRef<'r, Bytes<'a>>;
+
+/// The address that the linker gives to code that it dropped is this or the next.
+const DEAD_ADDRESS: u64 = 0xffff_fffe;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Id(usize);
+
+#[derive(Default)]
+pub struct Entry<'a> {
+    tag: Option<DwTag>,
+    pub unit: usize,
+    pub name: Option<&'a str>,
+    pub origin: Origin,
+    pub children: Vec<Id>,
+    /// Whether it is inside a namespace or a function.
+    pub is_local: bool,
+    pub is_declaration: bool,
+    pub is_external: bool,
+    pub is_vector: bool,
+    /// For a C++ class: whether it is too special to travel in registers.
+    pub passes_by_reference: bool,
+    pub encoding: Option<DwAte>,
+    pub size: Option<u32>,
+    pub alignment: Option<u32>,
+    /// Of a function's code, if the linker kept it.
+    pub address: Option<u64>,
+    /// An enumerator's value, or the length of an array's dimension.
+    pub value: Option<i128>,
+    /// Of a member, in bits.
+    pub position: i128,
+    pub bit_width: Option<u32>,
+    // Offsets in the section.
+    offset: usize,
+    type_offset: Option<usize>,
+    declaration_offset: Option<usize>,
+}
+
+impl Entry<'_> {
+    pub fn tag(&self) -> DwTag {
+        self.tag.unwrap_or(gimli::DW_TAG_null)
+    }
+
+    pub fn is_record(&self) -> bool {
+        use gimli::{DW_TAG_class_type, DW_TAG_structure_type, DW_TAG_union_type};
+        [DW_TAG_structure_type, DW_TAG_union_type, DW_TAG_class_type].contains(&self.tag())
+    }
+}
+
+pub struct Unit<'a> {
+    pub name: &'a str,
+    pub files: Vec<Origin>,
+    macros: Option<AttributeValue<Bytes<'a>>>,
+    inner: gimli::Unit<Bytes<'a>>,
+}
+
+pub struct Entries<'a> {
+    pub units: Vec<Unit<'a>>,
+    /// By ascending offset. The first stands for every reference that leads nowhere.
+    list: Vec<Entry<'a>>,
+    dwarf: gimli::Dwarf<Bytes<'a>>,
+}
+
+impl<'a> Index<Id> for Entries<'a> {
+    type Output = Entry<'a>;
+
+    fn index(&self, id: Id) -> &Entry<'a> {
+        &self.list[id.0]
+    }
+}
+
+impl<'a> Entries<'a> {
+    pub fn read(sections: &HashMap<&str, &'a [u8]>, budget: &Budget) -> Result<Self, Error> {
+        let section = |name| sections.get(name).copied().unwrap_or_default();
+        let load =
+            |id: gimli::SectionId| Ok::<_, Error>(Bytes::new(section(id.name()), LittleEndian));
+        let dwarf = gimli::Dwarf::load(load)?;
+        let (mut units, mut list) = (Vec::new(), vec![Entry::default()]);
+        let mut headers = dwarf.units();
+        while let Some(header) = headers.next()? {
+            if units.len() == MAX_UNITS {
+                return Err(Error(format!("the debug information has over {MAX_UNITS} units")));
+            }
+            let table = section(".debug_abbrev").get(header.debug_abbrev_offset().0..);
+            let table = table.map(|table| &table[..table.len().min(MAX_ABBREVIATIONS)]);
+            let table = DebugAbbrev::new(table.unwrap_or_default(), LittleEndian);
+            let abbreviations = Arc::new(table.abbreviations(gimli::DebugAbbrevOffset(0))?);
+            let inner = gimli::Unit::new_with_abbreviations(&dwarf, header, abbreviations)?;
+            let unit = inner.unit_ref(&dwarf);
+            let name = inner.name.map_or(&[][..], |name| name.slice());
+            budget.spend(name.len() + inner.comp_dir.map_or(0, |folder| folder.len()))?;
+            let files = origin::of_files(unit, budget)?;
+            let root = inner.entry(inner.root_offset())?;
+            let macros = root.attr_value(gimli::DW_AT_macros);
+            let macros = macros.or(root.attr_value(gimli::DW_AT_macro_info));
+            read_unit(unit, units.len(), &files, &mut list, budget)?;
+            units.push(Unit {
+                name: str::from_utf8(name).unwrap_or_default(),
+                files,
+                macros,
+                inner,
+            });
+        }
+        Ok(Self { units, list, dwarf })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Id, &Entry<'a>)> {
+        self.list.iter().enumerate().map(|(index, entry)| (Id(index), entry))
+    }
+
+    fn at(&self, offset: usize) -> Id {
+        Id(self.list.binary_search_by_key(&offset, |entry| entry.offset).unwrap_or(0))
+    }
+
+    /// The type that an entry refers to; `None` for void.
+    pub fn type_of(&self, id: Id) -> Option<Id> {
+        self[id].type_offset.map(|offset| self.at(offset))
+    }
+
+    /// The entry that has the name and types of a function, which may be an inlined copy.
+    pub fn declaration(&self, id: Id) -> Id {
+        let next = |id: &Id| self[*id].declaration_offset.map(|offset| self.at(offset));
+        std::iter::successors(Some(id), next).take(MAX_DEPTH as usize).last().unwrap_or(id)
+    }
+
+    /// A type without its typedefs and qualifiers, and whether one of those was `const`.
+    pub fn bare(&self, mut ty: Option<Id>) -> (Option<Id>, bool) {
+        let mut is_const = false;
+        for _ in 0..MAX_DEPTH {
+            let is_wrapper = |id: &Id| is_qualifier(self[*id].tag()) || self.is_typedef(*id);
+            let Some(wrapper) = ty.filter(is_wrapper) else { return (ty, is_const) };
+            is_const |= self[wrapper].tag() == gimli::DW_TAG_const_type;
+            ty = self.type_of(wrapper);
+        }
+        (Some(Id(0)), false)
+    }
+
+    pub fn is_typedef(&self, id: Id) -> bool {
+        self[id].tag() == gimli::DW_TAG_typedef
+    }
+
+    /// The children of a record that take up room in it.
+    pub fn members(&self, record: Id) -> impl Iterator<Item = Id> {
+        self[record].children.iter().copied().filter(|&child| {
+            [gimli::DW_TAG_member, gimli::DW_TAG_inheritance].contains(&self[child].tag())
+                && !self[child].is_declaration
+        })
+    }
+
+    /// The unit's record of `#define` and `#include`, if it has one.
+    pub fn macros(
+        &self,
+        unit: usize,
+    ) -> Result<Option<(UnitRef<'_, 'a>, gimli::MacroIter<Bytes<'a>>)>, Error> {
+        let macros = match self.units[unit].macros {
+            Some(AttributeValue::DebugMacinfoRef(offset)) => self.dwarf.macinfo(offset)?,
+            Some(AttributeValue::DebugMacroRef(offset)) => self.dwarf.macros(offset)?,
+            _ => return Ok(None),
+        };
+        Ok(Some((self.units[unit].inner.unit_ref(&self.dwarf), macros)))
+    }
+}
+
+pub fn is_qualifier(tag: DwTag) -> bool {
+    use gimli::{
+        DW_TAG_atomic_type, DW_TAG_const_type, DW_TAG_restrict_type, DW_TAG_volatile_type,
+    };
+    [DW_TAG_const_type, DW_TAG_volatile_type, DW_TAG_restrict_type, DW_TAG_atomic_type]
+        .contains(&tag)
+}
+
+fn read_unit<'a>(
+    unit: UnitRef<'_, 'a>,
+    index: usize,
+    files: &[Origin],
+    list: &mut Vec<Entry<'a>>,
+    budget: &Budget,
+) -> Result<(), Error> {
+    use gimli::{DW_TAG_namespace, DW_TAG_subprogram};
+    let mut parents: Vec<usize> = Vec::new();
+    let mut cursor = unit.entries();
+    while let Some(raw) = cursor.next_dfs()? {
+        budget.spend(1 + raw.attrs().len())?;
+        let mut entry = read_entry(unit, raw, files, budget)?;
+        entry.unit = index;
+        parents.truncate(raw.depth().try_into().unwrap_or(0));
+        let id = Id(list.len());
+        if let Some(parent) = parents.last().map(|&parent| &mut list[parent]) {
+            parent.children.push(id);
+            entry.is_local =
+                parent.is_local || [DW_TAG_namespace, DW_TAG_subprogram].contains(&parent.tag());
+        }
+        parents.push(id.0);
+        list.push(entry);
+    }
+    Ok(())
+}
+
+fn read_entry<'a>(
+    unit: UnitRef<'_, 'a>,
+    raw: &gimli::DebuggingInformationEntry<Bytes<'a>>,
+    files: &[Origin],
+    budget: &Budget,
+) -> Result<Entry<'a>, Error> {
+    let in_section = |offset: gimli::UnitOffset| unit.offset().0.saturating_add(offset.0);
+    let offset = in_section(raw.offset());
+    let mut entry = Entry { tag: Some(raw.tag()), offset, ..Entry::default() };
+    let mut bits_from_top = None;
+    for attribute in raw.attrs() {
+        let value = attribute.value();
+        let number = match attribute.raw_value() {
+            AttributeValue::Sdata(number) => Some(i128::from(number)),
+            other => other.udata_value().map(i128::from),
+        };
+        let small = number.and_then(|number| u32::try_from(number).ok());
+        let target = match value {
+            AttributeValue::UnitRef(offset) => in_section(offset),
+            AttributeValue::DebugInfoRef(offset) => offset.0,
+            _ => 0,
+        };
+        let is_set = value == AttributeValue::Flag(true);
+        match attribute.name() {
+            gimli::DW_AT_name => {
+                let name = unit.attr_string(value)?.slice();
+                budget.spend(name.len() / 16)?;
+                let is_usable = |name: &&str| (1..=MAX_NAME).contains(&name.len());
+                entry.name = str::from_utf8(name).ok().filter(is_usable);
+            }
+            gimli::DW_AT_decl_file => {
+                let file = small.and_then(|number| files.get(number as usize));
+                entry.origin = file.copied().unwrap_or_default();
+            }
+            gimli::DW_AT_low_pc if raw.tag() == gimli::DW_TAG_subprogram => {
+                entry.address = unit.attr_address(value)?.filter(|a| (1..DEAD_ADDRESS).contains(a));
+            }
+            gimli::DW_AT_type => entry.type_offset = Some(target),
+            gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => {
+                entry.declaration_offset = Some(target);
+            }
+            gimli::DW_AT_declaration => entry.is_declaration = is_set,
+            gimli::DW_AT_external => entry.is_external = is_set,
+            gimli::DW_AT_GNU_vector => entry.is_vector = is_set,
+            gimli::DW_AT_calling_convention => {
+                entry.passes_by_reference = small == Some(gimli::DW_CC_pass_by_reference.0.into());
+            }
+            gimli::DW_AT_encoding => entry.encoding = attribute.u8_value().map(DwAte),
+            gimli::DW_AT_byte_size => entry.size = small,
+            gimli::DW_AT_alignment => entry.alignment = small,
+            gimli::DW_AT_const_value | gimli::DW_AT_count => entry.value = number,
+            gimli::DW_AT_upper_bound => entry.value = number.map(|last| last + 1),
+            gimli::DW_AT_data_member_location => entry.position = number.map_or(-1, |n| n * 8),
+            gimli::DW_AT_data_bit_offset => entry.position = number.unwrap_or(-1),
+            gimli::DW_AT_bit_size => entry.bit_width = small,
+            gimli::DW_AT_bit_offset => bits_from_top = number.map(|number| number as i64),
+            _ => {}
+        }
+    }
+    // The older way to place a bit-field counts down from the top of the word that holds it.
+    if let (Some(from_top), Some(size), Some(width)) = (bits_from_top, entry.size, entry.bit_width)
+    {
+        entry.position += i128::from(size) * 8 - i128::from(from_top) - i128::from(width);
+    }
+    Ok(entry)
+}

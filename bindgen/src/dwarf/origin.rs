@@ -1,0 +1,64 @@
+//! What kind of file a declaration is in.
+
+use super::entries::UnitRef;
+use super::limits::Budget;
+use crate::Error;
+
+/// Parts of the paths at which wasi-sdk, Debian and zig keep their headers and C libraries.
+const SYSTEM_PATHS: [&str; 8] = [
+    "include/wasm32-wasi",
+    "/wasi-sysroot/",
+    "/lib/clang/",
+    "/libc-top-half/",
+    "/libc-bottom-half/",
+    "/lib/libc/",
+    "/lib/libcxx",
+    "/lib/zig/",
+];
+const SOURCE_EXTENSIONS: [&str; 6] = ["c", "cc", "cpp", "cxx", "c++", "zig"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// One of the library's headers.
+    Header,
+    /// A file that no user of the library includes.
+    #[default]
+    Source,
+    /// The compiler's or the C library's.
+    System,
+}
+
+/// The origin of each file of a unit, by its number.
+pub fn of_files(unit: UnitRef, budget: &Budget) -> Result<Vec<Origin>, Error> {
+    let Some(program) = &unit.line_program else { return Ok(Vec::new()) };
+    let header = program.header();
+    budget.spend(header.header_length())?;
+    let mut paths = Vec::new();
+    for number in 0..=header.file_names().len() {
+        let mut path = String::new();
+        if let Some(file) = header.file(number as u64) {
+            for part in file.directory(header).into_iter().chain([file.path_name()]) {
+                let part = unit.attr_string(part)?;
+                budget.spend(part.len())?;
+                path = format!("{path}/{}", part.to_string_lossy());
+            }
+        }
+        paths.push(path);
+    }
+    // The name of zig's folder of compiler headers is too common to go by.
+    let zig = paths.iter().find_map(|path| Some(path.split_once("/libc/include/")?.0));
+    let zig_headers = zig.map(|library| format!("{library}/include/"));
+    let classify = |path: &String| {
+        let extension = path.rsplit('.').next().unwrap_or_default();
+        if SYSTEM_PATHS.iter().any(|part| path.contains(part))
+            || zig_headers.as_ref().is_some_and(|folder| path.starts_with(folder))
+        {
+            Origin::System
+        } else if path.is_empty() || SOURCE_EXTENSIONS.contains(&extension) {
+            Origin::Source
+        } else {
+            Origin::Header
+        }
+    };
+    Ok(paths.iter().map(classify).collect())
+}

@@ -1,0 +1,321 @@
+//! Turns debug entries into types. Each unit repeats its headers' types, so they merge by name.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::entries::{Entries, Entry, Id, is_qualifier};
+use super::layout::Layouts;
+use super::limits::{Budget, MAX_DEPTH, MAX_NAME, MAX_TYPE_PARTS};
+use super::origin::Origin;
+use crate::model::{Alias, Bits, Constant, Enum, Field, Interface, Machine, Record, Scalar, Type};
+
+/// A type's identity across units.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Record(&'a str),
+    Enum(&'a str),
+    Typedef(&'a str),
+    Unnamed(Id),
+}
+
+pub struct Reader<'a> {
+    pub entries: &'a Entries<'a>,
+    pub budget: &'a Budget,
+    pub interface: Interface,
+    layouts: Layouts<'a>,
+    /// The names that typedefs give to unnamed structs and enums.
+    given_names: HashMap<Id, &'a str>,
+    /// The definitions that a user of the library can see.
+    visible: HashMap<Key<'a>, Id>,
+    /// Those of them that are in the library's own headers, in order.
+    public: Vec<Id>,
+    /// With the depth and the parts that each has when it is written out.
+    converted: HashMap<Key<'a>, (Type, u32, u32)>,
+    /// Records whose fields are still to be read. Deferring them keeps the recursion shallow.
+    unfilled: Vec<(usize, Id)>,
+    /// What to call a record that has no name of any kind.
+    fallback_name: String,
+    depth: u32,
+    deepest: u32,
+    parts: u32,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(
+        entries: &'a Entries<'a>,
+        units: &BTreeSet<usize>,
+        machine: Machine,
+        budget: &'a Budget,
+    ) -> Self {
+        let mut reader = Self {
+            entries,
+            budget,
+            interface: Interface::new(machine),
+            layouts: Layouts::new(entries, budget),
+            given_names: HashMap::new(),
+            visible: HashMap::new(),
+            public: Vec::new(),
+            converted: HashMap::new(),
+            unfilled: Vec::new(),
+            fallback_name: "unnamed".into(),
+            depth: 0,
+            deepest: 0,
+            parts: 0,
+        };
+        for (id, entry) in entries.iter().filter(|(id, _)| entries.is_typedef(*id)) {
+            if let (Some(target), Some(name)) = (entries.type_of(id), entry.name) {
+                reader.given_names.entry(target).or_insert(name);
+            }
+        }
+        for (id, entry) in entries.iter().filter(|(_, entry)| units.contains(&entry.unit)) {
+            let is_hidden =
+                entry.is_declaration || entry.is_local || entry.origin == Origin::Source;
+            let Some(key) = reader.key(id).filter(|_| !is_hidden) else { continue };
+            // An unnamed record is reached through the field that has it as its type.
+            let is_nested = entry.is_record() && key == Key::Unnamed(id);
+            let is_first = *reader.visible.entry(key).or_insert(id) == id;
+            if is_first && entry.origin == Origin::Header && !is_nested {
+                reader.public.push(id);
+            }
+        }
+        reader
+    }
+
+    fn key(&self, id: Id) -> Option<Key<'a>> {
+        let entry = &self.entries[id];
+        let key = match entry.tag() {
+            gimli::DW_TAG_typedef => Key::Typedef,
+            gimli::DW_TAG_enumeration_type => Key::Enum,
+            _ if entry.is_record() => Key::Record,
+            _ => return None,
+        };
+        Some(entry.name.or(self.given_names.get(&id).copied()).map_or(Key::Unnamed(id), key))
+    }
+
+    /// Adds the types of the public headers that no prototype uses, and all fields.
+    pub fn add_public_types(&mut self) {
+        for id in std::mem::take(&mut self.public) {
+            if let Some(Key::Unnamed(_)) = self.key(id) {
+                self.add_loose_enumerators(id);
+            } else {
+                self.convert(Some(id));
+            }
+        }
+        while let Some((index, definition)) = self.unfilled.pop() {
+            self.add_fields(index, definition, 0, 0);
+        }
+    }
+
+    /// The integer type that a visible typedef stands for.
+    pub fn integer_typedef(&self, name: &str) -> Option<Scalar> {
+        let (bare, _) = self.entries.bare(Some(*self.visible.get(&Key::Typedef(name))?));
+        scalar(&self.entries[bare?]).filter(|scalar| scalar.is_integer())
+    }
+
+    /// `None` if the bindings cannot express the type.
+    pub fn convert(&mut self, ty: Option<Id>) -> Option<Type> {
+        let Some(id) = ty else { return Some(Type::Void) };
+        self.nested(|reader| reader.convert_entry(id))
+    }
+
+    /// Runs one step of the recursion, within the limits.
+    pub fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        if self.depth == 0 {
+            self.parts = 0;
+        }
+        self.count(1, 1)?;
+        self.depth += 1;
+        let result = step(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn count(&mut self, depth: u32, parts: u32) -> Option<()> {
+        self.budget.spend(parts as usize).ok()?;
+        self.parts = self.parts.saturating_add(parts);
+        self.deepest = self.deepest.max(self.depth + depth);
+        (self.depth + depth <= MAX_DEPTH && self.parts <= MAX_TYPE_PARTS).then_some(())
+    }
+
+    fn convert_entry(&mut self, id: Id) -> Option<Type> {
+        let (entry, target) = (&self.entries[id], self.entries.type_of(id));
+        match entry.tag() {
+            gimli::DW_TAG_base_type => scalar(entry).map(Type::Scalar),
+            gimli::DW_TAG_pointer_type
+            | gimli::DW_TAG_reference_type
+            | gimli::DW_TAG_rvalue_reference_type => {
+                let (bare, is_const) = self.entries.bare(target);
+                if bare.is_some_and(|id| self.entries[id].tag() == gimli::DW_TAG_subroutine_type) {
+                    return self.convert(target);
+                }
+                Some(Type::Pointer {
+                    to: self.convert(target).unwrap_or(Type::Void).into(),
+                    is_const,
+                })
+            }
+            gimli::DW_TAG_subroutine_type => Some(match self.prototype(id) {
+                Some((signature, _)) => Type::FunctionPointer(signature.into()),
+                None => Type::Scalar(Scalar::ULong),
+            }),
+            gimli::DW_TAG_array_type if !entry.is_vector => self.convert_array(id, &entry.children),
+            tag if is_qualifier(tag) => self.convert(target),
+            _ => self.convert_named(id),
+        }
+    }
+
+    fn convert_array(&mut self, array: Id, dimensions: &[Id]) -> Option<Type> {
+        let Some((&first, rest)) = dimensions.split_first() else {
+            let element = self.convert(self.entries.type_of(array))?;
+            return (*self.interface.peel(&element) != Type::Void).then_some(element);
+        };
+        let length = self.entries[first].value.and_then(|length| length.try_into().ok());
+        let element = self.nested(|reader| reader.convert_array(array, rest))?;
+        Some(Type::Array { of: element.into(), length: length.unwrap_or(0) })
+    }
+
+    fn convert_named(&mut self, id: Id) -> Option<Type> {
+        let key = self.key(id)?;
+        if let Some((ty, depth, parts)) = self.converted.get(&key).cloned() {
+            return self.count(depth, parts).map(|()| ty);
+        }
+        let definition = self.visible.get(&key).copied();
+        let (outer_deepest, outer_parts) = (self.deepest, self.parts);
+        self.deepest = self.depth;
+        let ty = match (key, definition) {
+            (Key::Typedef(name), Some(definition)) => self.add_alias(name, definition),
+            (Key::Enum(name), Some(definition)) => self.add_enum(name, definition),
+            (Key::Record(name), _) => Some(self.add_record(name.into(), definition)),
+            _ if self.entries[id].is_record() => {
+                Some(self.add_record(self.fallback_name.clone(), definition))
+            }
+            _ if self.entries.is_typedef(id) => self.convert(self.entries.type_of(id)),
+            _ => Some(Type::Scalar(self.enum_repr(id))),
+        };
+        let (depth, parts) = (self.deepest - self.depth, self.parts - outer_parts);
+        self.deepest = self.deepest.max(outer_deepest);
+        // Units may mean different things by a typedef that is private to them.
+        if definition.is_some() || self.entries[id].is_record() {
+            self.converted.insert(key, (ty.clone()?, depth, parts));
+        }
+        ty
+    }
+
+    fn add_alias(&mut self, name: &str, definition: Id) -> Option<Type> {
+        self.fallback_name = format!("{name}_struct");
+        let ty = self.convert(self.entries.type_of(definition))?;
+        let adds_nothing = match ty {
+            Type::Record(index) => self.interface.records[index].name == name,
+            Type::Enum(index) => self.interface.enums[index].name == name,
+            Type::Scalar(_) => self.entries[definition].origin == Origin::System,
+            _ => false,
+        };
+        if adds_nothing {
+            return Some(ty);
+        }
+        self.interface.aliases.push(Alias { name: name.into(), ty });
+        Some(Type::Alias(self.interface.aliases.len() - 1))
+    }
+
+    fn enum_repr(&self, id: Id) -> Scalar {
+        let (underlying, _) = self.entries.bare(self.entries.type_of(id));
+        match underlying.and_then(|underlying| scalar(&self.entries[underlying])) {
+            Some(Scalar::Bool) => Scalar::U8,
+            Some(scalar) if scalar.is_integer() => scalar,
+            _ => Scalar::I32,
+        }
+    }
+
+    fn enumerators(&self, id: Id) -> Vec<(String, i128)> {
+        let enumerator = |&child: &Id| {
+            let entry = &self.entries[child];
+            Some((
+                entry.name?.into(),
+                self.enum_repr(id).wrap(entry.value?, self.interface.machine),
+            ))
+        };
+        self.entries[id].children.iter().filter_map(enumerator).collect()
+    }
+
+    fn add_enum(&mut self, name: &str, id: Id) -> Option<Type> {
+        let (repr, values) = (self.enum_repr(id), self.enumerators(id));
+        self.interface.enums.push(Enum { name: name.into(), repr, values });
+        Some(Type::Enum(self.interface.enums.len() - 1))
+    }
+
+    fn add_loose_enumerators(&mut self, id: Id) {
+        for (name, value) in self.enumerators(id) {
+            let ty = if i32::try_from(value).is_ok() { Scalar::I32 } else { self.enum_repr(id) };
+            self.interface.constants.push((name, Constant::Integer(value, ty)));
+        }
+    }
+
+    fn add_record(&mut self, name: String, definition: Option<Id>) -> Type {
+        let index = self.interface.records.len();
+        let layout = definition.and_then(|id| self.layouts.of(id, self.interface.machine));
+        let size = layout.map(|layout| layout.size).filter(|s| (1..=i32::MAX as u32).contains(s));
+        let definition = definition.filter(|_| size.is_some());
+        self.unfilled.extend(definition.map(|id| (index, id)));
+        let spelling = definition.and_then(|id| match &self.entries[id] {
+            Entry { name: None, .. } => Some(("", (*self.given_names.get(&id)?).into())),
+            entry if entry.tag() == gimli::DW_TAG_union_type => Some(("union ", name.clone())),
+            _ => Some(("struct ", name.clone())),
+        });
+        self.interface.records.push(Record { name, size, fields: Vec::new(), spelling });
+        Type::Record(index)
+    }
+
+    /// Adds the members of `record`, which lies `start` bits into the record at `index`.
+    fn add_fields(&mut self, index: usize, record: Id, start: i128, depth: u32) -> Option<()> {
+        let entries = self.entries;
+        self.budget.spend(entries[record].children.len()).ok().filter(|()| depth < MAX_DEPTH)?;
+        let layout = self.layouts.of(record, self.interface.machine)?;
+        for (member, position) in entries.members(record).zip(layout.positions.iter()) {
+            let (ty, position) = (entries.type_of(member), start + position);
+            if let Some(name) = entries[member].name {
+                self.budget.spend(name.len()).ok()?;
+                let record_name = &self.interface.records[index].name;
+                self.fallback_name =
+                    format!("{record_name}_{name}").chars().take(MAX_NAME).collect();
+                let field = self.field(name, ty, position, entries[member].bit_width);
+                self.interface.records[index].fields.extend(field);
+            } else if let Some(inner) = entries.bare(ty).0.filter(|id| entries[*id].is_record()) {
+                self.add_fields(index, inner, position, depth + 1);
+            }
+        }
+        Some(())
+    }
+
+    fn field(&mut self, name: &str, ty: Option<Id>, at: i128, width: Option<u32>) -> Option<Field> {
+        let ty = self.convert(ty).filter(|ty| *self.interface.peel(ty) != Type::Void)?;
+        let (offset, shift) = (u32::try_from(at.div_euclid(8)).ok()?, at.rem_euclid(8) as u32);
+        let bits = width.map(|width| Bits { shift, width });
+        let can_have_bits = match self.interface.peel(&ty) {
+            Type::Scalar(scalar) => scalar.is_integer(),
+            other => matches!(other, Type::Enum(_)),
+        };
+        let is_sound = width.is_none_or(|width| can_have_bits && (1..=64 - shift).contains(&width));
+        is_sound.then(|| Field { name: name.into(), ty, offset, bits })
+    }
+}
+
+pub fn scalar(entry: &Entry) -> Option<Scalar> {
+    let is_long = entry.name.is_some_and(|name| name.contains("long"));
+    let (signed, unsigned) = match entry.size? {
+        1 if entry.name == Some("char") => (Scalar::Char, Scalar::U8),
+        1 => (Scalar::I8, Scalar::U8),
+        2 => (Scalar::I16, Scalar::U16),
+        4 if is_long => (Scalar::Long, Scalar::ULong),
+        4 => (Scalar::I32, Scalar::U32),
+        8 => (Scalar::I64, Scalar::U64),
+        _ => return None,
+    };
+    match (entry.encoding?, entry.size?) {
+        (gimli::DW_ATE_boolean, 1) => Some(Scalar::Bool),
+        (gimli::DW_ATE_float, 4) => Some(Scalar::F32),
+        (gimli::DW_ATE_float, 8) => Some(Scalar::F64),
+        (gimli::DW_ATE_signed | gimli::DW_ATE_signed_char, _) => Some(signed),
+        (gimli::DW_ATE_unsigned | gimli::DW_ATE_unsigned_char | gimli::DW_ATE_UTF, _) => {
+            Some(unsigned)
+        }
+        _ => None,
+    }
+}

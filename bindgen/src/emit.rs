@@ -1,0 +1,77 @@
+//! Writes an interface as source code. The guest's text gets there only as an identifier from
+//! [`names`], or as an escaped string literal.
+
+pub mod c;
+pub mod cxx;
+pub mod names;
+pub mod rust;
+
+use std::fmt::Write;
+
+use crate::model::{Constant, Machine, Scalar};
+
+const LINE_WIDTH: usize = 100;
+
+/// `start(items)end`, broken into lines of `indent` if it is too long for one.
+fn list(start: &str, items: &[String], end: &str, indent: &str) -> String {
+    let mut text = format!("{start}(");
+    let last_line = |text: &str| text.len() - text.rfind('\n').map_or(0, |end| end + 1);
+    for (index, item) in items.iter().enumerate() {
+        let after = if index + 1 == items.len() { end.find('\n').unwrap_or(end.len()) } else { 0 };
+        text += if index == 0 { "" } else { "," };
+        if last_line(&text) + item.len() + after + 2 > LINE_WIDTH {
+            text += &format!("\n{indent}");
+        } else if index > 0 {
+            text += " ";
+        }
+        text += item;
+    }
+    format!("{text}){end}")
+}
+
+/// The paragraphs that are not empty, with a blank line between them.
+fn paragraphs(paragraphs: impl IntoIterator<Item = String>) -> String {
+    paragraphs.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// An integer or a string as a literal of C and C++.
+fn c_literal(constant: &Constant) -> String {
+    match constant {
+        // The smallest numbers have no literal, as the minus is an operator.
+        Constant::Integer(value, _) if *value == i64::MIN.into() => format!("({} - 1)", value + 1),
+        Constant::Integer(value, _) if *value > i64::MAX.into() => format!("{value}u"),
+        Constant::Integer(value, _) => value.to_string(),
+        Constant::Text(bytes) => c_string(bytes),
+    }
+}
+
+fn c_string(bytes: &[u8]) -> String {
+    let mut text = String::from('"');
+    for &byte in bytes {
+        // A question mark could start a trigraph.
+        if (b' '..=b'~').contains(&byte) && !b"\"\\?".contains(&byte) {
+            text.push(byte.into());
+        } else {
+            let _ = write!(text, "\\{byte:03o}");
+        }
+    }
+    text + "\""
+}
+
+/// The name of a number's type in C and C++.
+fn c_scalar(scalar: Scalar, machine: Machine) -> &'static str {
+    match (scalar, machine) {
+        (Scalar::Bool, _) => "bool",
+        (Scalar::Char, _) => "char",
+        (Scalar::I8, _) => "int8_t",
+        (Scalar::U8, _) => "uint8_t",
+        (Scalar::I16, _) => "int16_t",
+        (Scalar::U16, _) => "uint16_t",
+        (Scalar::I32, _) | (Scalar::Long, Machine::Guest) => "int32_t",
+        (Scalar::U32, _) | (Scalar::ULong, Machine::Guest) => "uint32_t",
+        (Scalar::I64 | Scalar::Long, _) => "int64_t",
+        (Scalar::U64 | Scalar::ULong, _) => "uint64_t",
+        (Scalar::F32, _) => "float",
+        (Scalar::F64, _) => "double",
+    }
+}

@@ -1,0 +1,145 @@
+//! Signatures: of the library's functions, and of the callbacks that it takes.
+
+use std::marker::PhantomData;
+
+use wzc_runtime::{Guest, HostFunc, Module, Params, Result, Results, Trap, TypedFunc};
+
+use crate::value::convert;
+use crate::{Pointee, Value};
+
+/// What a function returns: a [`Value`], or `()`.
+pub trait Returned: Sized + 'static {
+    #[doc(hidden)]
+    type Carried: Results;
+    #[doc(hidden)]
+    fn carry(self) -> Self::Carried;
+    #[doc(hidden)]
+    fn arrive(carried: Self::Carried) -> Self;
+}
+
+impl Returned for () {
+    type Carried = ();
+
+    fn carry(self) {}
+
+    fn arrive((): ()) {}
+}
+
+impl<T: Value> Returned for T {
+    type Carried = T::Carrier;
+
+    fn carry(self) -> T::Carrier {
+        convert(self)
+    }
+
+    fn arrive(carried: T::Carrier) -> Self {
+        convert(carried)
+    }
+}
+
+/// What a function takes: a tuple of up to 20 [`Value`]s.
+pub trait Arguments: Sized + 'static {
+    #[doc(hidden)]
+    type Carried: Params;
+    #[doc(hidden)]
+    fn carry(self) -> Self::Carried;
+    #[doc(hidden)]
+    fn host_function<R: Results + 'static>(
+        function: impl Fn(&mut Guest, Self) -> Result<R, Trap> + Send + Sync + 'static,
+    ) -> HostFunc;
+}
+
+macro_rules! tuples {
+    (@one $($name:ident)*) => {
+        #[allow(non_snake_case, clippy::unused_unit)]
+        impl<$($name: Value),*> Arguments for ($($name,)*) {
+            type Carried = ($($name::Carrier,)*);
+
+            fn carry(self) -> Self::Carried {
+                let ($($name,)*) = self;
+                ($(convert($name),)*)
+            }
+
+            fn host_function<Out: Results + 'static>(
+                function: impl Fn(&mut Guest, Self) -> Result<Out, Trap> + Send + Sync + 'static,
+            ) -> HostFunc {
+                HostFunc::wrap(move |guest: &mut Guest, $($name: $name::Carrier),*| {
+                    function(guest, ($(convert($name),)*))
+                })
+            }
+        }
+    };
+    () => { tuples!(@one); };
+    ($first:ident $($rest:ident)*) => {
+        tuples!(@one $first $($rest)*);
+        tuples!($($rest)*);
+    };
+}
+
+tuples!(A B C D E F G H I J K L M N O P Q R S T);
+
+/// A function pointer of the guest's, which takes the tuple `A` and returns `R`.
+pub struct FnPtr<A, R>(u32, PhantomData<fn(A) -> R>);
+
+impl<A, R> FnPtr<A, R> {
+    /// The pointer to no function.
+    pub const NULL: Self = Self(0, PhantomData);
+
+    /// Whether it is [`Self::NULL`].
+    pub const fn is_null(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl<A, R> Clone for FnPtr<A, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A, R> Copy for FnPtr<A, R> {}
+
+impl<A, R> Pointee for FnPtr<A, R> {
+    const SIZE: u32 = u32::SIZE;
+}
+
+impl<A: 'static, R: 'static> Value for FnPtr<A, R> {
+    type Carrier = i32;
+    const IS_SIGNED: bool = false;
+
+    fn from_raw(bits: u64) -> Self {
+        Self(bits as u32, PhantomData)
+    }
+
+    fn to_raw(self) -> u64 {
+        self.0.into()
+    }
+}
+
+/// Lets a callback be named by the library's own name for its [`FnPtr`].
+pub trait Signature: Value {
+    /// What the function takes.
+    type Arguments: Arguments;
+    /// What it returns.
+    type Result: Returned;
+}
+
+impl<A: Arguments, R: Returned> Signature for FnPtr<A, R> {
+    type Arguments = A;
+    type Result = R;
+}
+
+/// An export whose type was checked.
+pub struct Function<A: Arguments, R: Returned>(TypedFunc<A::Carried, R::Carried>);
+
+impl<A: Arguments, R: Returned> Function<A, R> {
+    /// Fails unless `module` exports such a function.
+    pub fn find(module: &Module, name: &str) -> Result<Self> {
+        module.typed_func(name).map(Self)
+    }
+
+    #[inline]
+    pub(crate) fn call(&self, guest: &mut Guest, arguments: A) -> Result<R, Trap> {
+        self.0.call(guest, arguments.carry()).map(R::arrive)
+    }
+}

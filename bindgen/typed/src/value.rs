@@ -1,0 +1,62 @@
+//! Numbers and pointers, as they lie in guest memory and travel in calls.
+
+use wzc_runtime::WasmType;
+
+use crate::Pointee;
+
+/// A type that can be copied into and out of the guest.
+pub trait Value: Pointee + Copy + Send + Sync + 'static {
+    #[doc(hidden)]
+    type Carrier: Value + WasmType;
+    #[doc(hidden)]
+    const IS_SIGNED: bool;
+    /// Ignores the bits beyond its size.
+    #[doc(hidden)]
+    fn from_raw(bits: u64) -> Self;
+    /// Extends a small number, as a caller must.
+    #[doc(hidden)]
+    fn to_raw(self) -> u64;
+}
+
+pub(crate) fn convert<From: Value, To: Value>(value: From) -> To {
+    To::from_raw(value.to_raw())
+}
+
+macro_rules! values {
+    ($($ty:ty as $carrier:ty, $signed:expr, $from:expr, $to:expr;)*) => {$(
+        impl Pointee for $ty {
+            const SIZE: u32 = size_of::<Self>() as u32;
+        }
+
+        impl Value for $ty {
+            type Carrier = $carrier;
+            const IS_SIGNED: bool = $signed;
+
+            #[inline]
+            fn from_raw(bits: u64) -> Self {
+                $from(bits)
+            }
+
+            #[inline]
+            fn to_raw(self) -> u64 {
+                $to(self)
+            }
+        }
+    )*};
+}
+
+macro_rules! integers {
+    ($($ty:ty as $carrier:ty),*) => {
+        values!($($ty as $carrier, <$ty>::MIN != 0, |bits| bits as $ty, |value| value as u64;)*);
+    };
+}
+
+integers!(
+    i8 as i32, u8 as i32, i16 as i32, u16 as i32, i32 as i32, u32 as i32, i64 as i64, u64 as i64
+);
+
+values! {
+    bool as i32, false, |bits| bits as u8 != 0, u64::from;
+    f32 as f32, false, |bits| f32::from_bits(bits as u32), |value: f32| value.to_bits().into();
+    f64 as f64, false, f64::from_bits, f64::to_bits;
+}
