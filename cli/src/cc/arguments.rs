@@ -1,0 +1,148 @@
+//! Sorts a compiler's command line into inputs, compile flags and link flags.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::failure::{Failure, Outcome};
+use crate::files;
+
+const MAX_RESPONSE_FILE: usize = 16 << 20;
+
+const STOP_BEFORE_LINKING: &str = "-c -S -E -M -MM -fsyntax-only";
+const TAKE_A_VALUE: &str = "-o -x -I -D -U -L -l -B -u -z -e -include -imacros -isystem -iquote \
+    -idirafter -isysroot --sysroot -target -MF -MT -MQ -MJ -mllvm -Xclang -Xlinker -Xpreprocessor \
+    -Xassembler --param --export-header";
+const FOR_LINKING: &str =
+    "-s -static -rdynamic -nostdlib -nostartfiles -nodefaultlibs -Xlinker -u -z -e";
+const PREFIXES_FOR_LINKING: [&str; 5] = ["-Wl,", "-L", "-l", "-fuse-ld=", "-mexec-model="];
+const PREFIXES_FOR_BOTH: [&str; 7] =
+    ["--sysroot", "--target=", "-target", "-B", "-flto", "-fsanitize", "-stdlib="];
+/// Native builds pass these as a habit. In Wasm they would only slow the code.
+const IGNORED: &str = "-fPIC -fpic -fPIE -fpie -pie";
+const SOURCE_EXTENSIONS: &str = "c i cc cp cpp cxx c++ C CPP ii s S ll";
+
+/// One thing on the link line, where order matters.
+pub enum LinkItem {
+    Source { path: PathBuf, language: Option<OsString> },
+    Object(PathBuf),
+    Flag(OsString),
+}
+
+#[derive(Default)]
+pub struct Arguments {
+    pub compile_flags: Vec<OsString>,
+    pub link_items: Vec<LinkItem>,
+    pub output: Option<PathBuf>,
+    pub headers: Vec<PathBuf>,
+    pub shared: bool,
+}
+
+impl Arguments {
+    pub fn parse(words: Vec<OsString>) -> Outcome<Self> {
+        let mut parsed = Self::default();
+        let mut language = None;
+        let mut words = expand_response_files(words)?.into_iter();
+        while let Some(word) = words.next() {
+            if word == "-" || !word.as_bytes().starts_with(b"-") {
+                parsed.link_items.push(input(word.into(), language.clone()));
+                continue;
+            }
+            let missing = || Failure::usage(format_args!("{} needs a value", word.display()));
+            let separate = listed(TAKE_A_VALUE, &word).then(|| words.next().ok_or_else(missing));
+            let separate = separate.transpose()?;
+            let value_of = |flag: &str| {
+                let joined = word.as_bytes().strip_prefix(flag.as_bytes())?;
+                Some(separate.clone().unwrap_or_else(|| OsStr::from_bytes(joined).into()))
+            };
+            if let Some(header) = value_of("--export-header=").or(value_of("--export-header")) {
+                parsed.headers.push(header.into());
+            } else if let Some(output) = value_of("-o") {
+                parsed.output = Some(output.into());
+            } else if let Some(name) = value_of("-x") {
+                language = Some(name).filter(|name| name != "none");
+            } else if word == "-shared" {
+                parsed.shared = true;
+            } else if !listed(IGNORED, &word) {
+                parsed.add_flag(word, separate);
+            }
+        }
+        Ok(parsed)
+    }
+
+    fn add_flag(&mut self, mut flag: OsString, mut value: Option<OsString>) {
+        if listed("-l -L", &flag) {
+            flag.extend(value.take());
+        }
+        let starts = |prefix: &&str| flag.as_bytes().starts_with(prefix.as_bytes());
+        let link_only = listed(FOR_LINKING, &flag) || PREFIXES_FOR_LINKING.iter().any(starts);
+        let links = link_only || flag == "-v" || PREFIXES_FOR_BOTH.iter().any(starts);
+        for word in [Some(flag), value].into_iter().flatten() {
+            if links {
+                self.link_items.push(LinkItem::Flag(word.clone()));
+            }
+            if !link_only {
+                self.compile_flags.push(word);
+            }
+        }
+    }
+
+    pub fn links(&self) -> bool {
+        self.link_items.iter().any(|item| !matches!(item, LinkItem::Flag(_)))
+            && !self.compile_flags.iter().any(|flag| listed(STOP_BEFORE_LINKING, flag))
+    }
+
+    pub fn link_flags(&self) -> impl Iterator<Item = &[u8]> {
+        self.link_items.iter().filter_map(|item| match item {
+            LinkItem::Flag(flag) => Some(flag.as_bytes()),
+            _ => None,
+        })
+    }
+
+    /// The arguments of a command that does not link.
+    pub fn without_link_flags(&self) -> Vec<OsString> {
+        let mut words = self.compile_flags.clone();
+        for item in &self.link_items {
+            match item {
+                LinkItem::Source { path, language } => words.extend(source(path, language)),
+                LinkItem::Object(path) => words.push(path.into()),
+                LinkItem::Flag(_) => {}
+            }
+        }
+        words.extend(self.output.iter().flat_map(|output| ["-o".into(), output.into()]));
+        words
+    }
+}
+
+/// The arguments that name one source.
+pub fn source(path: &Path, language: &Option<OsString>) -> Vec<OsString> {
+    let choice = language.iter().flat_map(|language| ["-x".into(), language.clone()]);
+    choice.chain([path.into()]).collect()
+}
+
+fn listed(list: &str, word: &OsStr) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+fn input(path: PathBuf, language: Option<OsString>) -> LinkItem {
+    if language.is_some() || path.extension().is_some_and(|e| listed(SOURCE_EXTENSIONS, e)) {
+        LinkItem::Source { path, language }
+    } else {
+        LinkItem::Object(path)
+    }
+}
+
+fn expand_response_files(words: Vec<OsString>) -> Outcome<Vec<OsString>> {
+    let mut expanded = Vec::new();
+    for word in words {
+        let Some(path) = word.as_bytes().strip_prefix(b"@") else {
+            expanded.push(word);
+            continue;
+        };
+        let path = Path::new(OsStr::from_bytes(path));
+        let words = shlex::bytes::split(&files::read(path, MAX_RESPONSE_FILE)?)
+            .ok_or_else(|| Failure::refused(path, "a quotation is not closed"))?;
+        expanded.extend(words.iter().map(|word| OsStr::from_bytes(word).into()));
+    }
+    Ok(expanded)
+}

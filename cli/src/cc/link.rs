@@ -1,0 +1,152 @@
+//! Compiles the sources of a command, chooses the exports, and links.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::arguments::{self, Arguments, LinkItem};
+use super::objects::Definitions;
+use super::toolchain::Toolchain;
+use super::{Language, exceptions, interface, process};
+use crate::failure::{Failure, Outcome};
+
+struct Build<'a> {
+    toolchain: &'a Toolchain,
+    language: Language,
+    arguments: &'a Arguments,
+    scratch: &'a Path,
+}
+
+pub fn build(toolchain: &Toolchain, language: Language, arguments: &Arguments) -> Outcome {
+    let scratch =
+        tempfile::tempdir().map_err(|e| Failure::io("write", &std::env::temp_dir(), e))?;
+    let build = Build { toolchain, language, arguments, scratch: scratch.path() };
+    let (mut line, definitions) = build.compile_sources()?;
+
+    let mut exports = BTreeSet::from(["malloc".to_owned(), "free".to_owned()]);
+    let has_flag =
+        |start: &str| arguments.link_flags().any(|flag| flag.starts_with(start.as_ref()));
+    let names_exports = definitions.has_exports
+        || has_flag("-rdynamic")
+        || arguments.link_flags().any(|flag| exports_functions(&String::from_utf8_lossy(flag)));
+    let is_library = arguments.shared || !definitions.has_main;
+    if !arguments.headers.is_empty() {
+        exports.extend(build.compile_interface(&definitions, &mut line)?);
+    } else if is_library && !names_exports && !has_flag("-mexec-model=command") {
+        exports.extend(definitions.listed()?.own.iter().cloned());
+    }
+    if is_library && !has_flag("-mexec-model=") {
+        line.push("-mexec-model=reactor".into());
+    }
+    line.extend(exports.iter().map(|name| format!("-Wl,--export={name}").into()));
+    line.extend(["-o".into(), arguments.output.clone().unwrap_or("a.out".into()).into()]);
+
+    if toolchain.is_zig && language == Language::Cxx {
+        link_with_exceptions(toolchain, line)
+    } else {
+        process::run(toolchain.linker(language)?.args(line))
+    }
+}
+
+fn exports_functions(flag: &str) -> bool {
+    let exporting = ["--export", "--export-if-defined", "--export-all", "--export-dynamic"];
+    flag.split([',', '=']).any(|word| exporting.contains(&word))
+}
+
+impl Definitions {
+    fn listed(&self) -> Outcome<&Self> {
+        let cause = "with -flto, name each export: -Wl,--export=NAME";
+        if self.has_bitcode { Err(Failure::usage(cause)) } else { Ok(self) }
+    }
+}
+
+impl Build<'_> {
+    fn compiler(&self) -> Outcome<Command> {
+        let mut command = self.toolchain.compiler(self.language)?;
+        command.args(&self.arguments.compile_flags);
+        Ok(command)
+    }
+
+    /// Returns the link line, with objects in place of sources.
+    fn compile_sources(&self) -> Outcome<(Vec<OsString>, Definitions)> {
+        let (mut line, mut inputs, mut commands) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, item) in self.arguments.link_items.iter().enumerate() {
+            let input = match item {
+                LinkItem::Source { path, language } => {
+                    let object = self.scratch.join(format!("{index}.o"));
+                    let mut command = self.compiler()?;
+                    command.arg("-c").args(arguments::source(path, language));
+                    command.arg("-o").arg(&object);
+                    commands.push(command);
+                    object
+                }
+                LinkItem::Object(path) => path.clone(),
+                LinkItem::Flag(flag) => {
+                    inputs.extend(self.find_archive(flag));
+                    line.push(flag.clone());
+                    continue;
+                }
+            };
+            line.push(input.clone().into());
+            inputs.push(input);
+        }
+        process::run_all(commands)?;
+        let mut definitions = Definitions::default();
+        inputs.iter().for_each(|input| definitions.add(input));
+        Ok((line, definitions))
+    }
+
+    fn find_archive(&self, flag: &OsStr) -> Option<PathBuf> {
+        let name = [b"lib", flag.as_bytes().strip_prefix(b"-l")?, b".a"].concat();
+        let folders = self.arguments.link_flags().filter_map(|flag| flag.strip_prefix(b"-L"));
+        folders
+            .map(|folder| Path::new(OsStr::from_bytes(folder)).join(OsStr::from_bytes(&name)))
+            .find(|path| path.exists())
+    }
+
+    /// Adds the unit of the public headers to `line`, and returns the functions to export.
+    fn compile_interface(
+        &self,
+        definitions: &Definitions,
+        line: &mut Vec<OsString>,
+    ) -> Outcome<Vec<String>> {
+        let headers = &self.arguments.headers;
+        let source = interface::write_source(headers, self.language, self.scratch)?;
+        let preprocessed = process::read(self.compiler()?.args(["-w", "-E"]).arg(&source))?;
+        let declared = interface::declared_functions(&preprocessed, headers);
+        let exports: Vec<_> = declared.intersection(&definitions.listed()?.all).cloned().collect();
+        if exports.is_empty() {
+            let cause = "no function that it declares is defined (C++ needs `extern \"C\"`)";
+            return Err(Failure::refused(&headers[0], cause));
+        }
+
+        let object = source.with_extension("o");
+        let mut command = self.compiler()?;
+        command.args(["-w", "-fno-eliminate-unused-debug-types", "-fstandalone-debug"]);
+        command.arg(format!("-ffile-prefix-map={}=.", self.scratch.display()));
+        process::run(command.arg("-c").arg(source).arg("-o").arg(&object))?;
+        line.push(object.into());
+        Ok(exports)
+    }
+}
+
+/// Links as C, with more and more of our own build of the C++ library until nothing is missing.
+fn link_with_exceptions(zig: &Toolchain, mut line: Vec<OsString>) -> Outcome {
+    line.retain(|word| !["-lc++", "-lc++abi", "-lstdc++"].iter().any(|library| word == library));
+    for part in 0.. {
+        line.push(exceptions::archive(zig, part)?.into());
+        let output = process::capture(zig.linker(Language::C)?.args(&line))?;
+        let lacks_library = String::from_utf8_lossy(&output.stderr).lines().any(|line| {
+            let symbol = line.split_once("undefined symbol: ").map_or("", |(_, symbol)| symbol);
+            symbol.contains("std::") || symbol.contains("__cxa_")
+        });
+        if !lacks_library || part + 1 == exceptions::PARTS.len() {
+            let _ = io::stderr().write_all(&output.stderr);
+            return process::check(output.status);
+        }
+    }
+    unreachable!("the last part ends the loop")
+}

@@ -1,0 +1,84 @@
+//! Which functions a set of Wasm objects and archives defines.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use wasmparser::{KnownCustom, Linking, Parser, Payload, SymbolFlags, SymbolInfo};
+
+const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
+const MEMBER_HEADER_SIZE: usize = 60;
+const MEMBER_SIZE_FIELD: std::ops::Range<usize> = 48..58;
+/// What clang calls `main`, with and without parameters.
+const MAIN: [&str; 2] = ["__main_argc_argv", "__main_void"];
+
+#[derive(Default)]
+pub struct Definitions {
+    /// The functions that are not static.
+    pub all: BTreeSet<String>,
+    /// Those among them that are not weak, and not in an archive.
+    pub own: BTreeSet<String>,
+    pub has_main: bool,
+    /// Whether some function has the attribute `export_name`.
+    pub has_exports: bool,
+    /// Whether some object is LLVM bitcode, whose functions are not listed here.
+    pub has_bitcode: bool,
+}
+
+impl Definitions {
+    /// Adds a file. If it is missing or damaged, the linker will say so.
+    pub fn add(&mut self, path: &Path) {
+        let Ok(bytes) = fs::read(path) else { return };
+        let Some(mut members) = bytes.strip_prefix(ARCHIVE_MAGIC) else {
+            let mentions = |name: &&str| bytes.windows(name.len()).any(|w| w == name.as_bytes());
+            self.has_main |= is_bitcode(&bytes) && MAIN.iter().any(mentions);
+            return self.add_object(&bytes, true);
+        };
+        while let Some((member, rest)) = first_member(members) {
+            self.add_object(member, false);
+            members = rest;
+        }
+    }
+
+    fn add_object(&mut self, bytes: &[u8], is_own: bool) {
+        self.has_bitcode |= is_bitcode(bytes);
+        for (name, flags) in functions(bytes) {
+            if flags.intersects(SymbolFlags::UNDEFINED | SymbolFlags::BINDING_LOCAL) {
+                continue;
+            }
+            self.all.insert(name.into());
+            self.has_main |= is_own && MAIN.contains(&name);
+            self.has_exports |= is_own && flags.contains(SymbolFlags::EXPORTED);
+            if is_own && !flags.contains(SymbolFlags::BINDING_WEAK) {
+                self.own.insert(name.into());
+            }
+        }
+    }
+}
+
+fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde")
+}
+
+fn first_member(members: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (header, rest) = members.split_at_checked(MEMBER_HEADER_SIZE)?;
+    let size: usize = str::from_utf8(&header[MEMBER_SIZE_FIELD]).ok()?.trim().parse().ok()?;
+    Some((rest.get(..size)?, rest.get(size + size % 2..).unwrap_or_default()))
+}
+
+fn functions(object: &[u8]) -> Vec<(&str, SymbolFlags)> {
+    let mut functions = Vec::new();
+    for payload in Parser::new(0).parse_all(object).map_while(Result::ok) {
+        let Payload::CustomSection(section) = payload else { continue };
+        let KnownCustom::Linking(linking) = section.as_known() else { continue };
+        for subsection in linking.subsections().map_while(Result::ok) {
+            let Linking::SymbolTable(symbols) = subsection else { continue };
+            for symbol in symbols.into_iter().map_while(Result::ok) {
+                if let SymbolInfo::Func { name: Some(name), flags, .. } = symbol {
+                    functions.push((name, flags));
+                }
+            }
+        }
+    }
+    functions
+}

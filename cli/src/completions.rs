@@ -1,0 +1,19 @@
+//! `wzc completions`.
+
+use clap::CommandFactory;
+
+use crate::console;
+use crate::failure::Outcome;
+
+/// Print a script that completes wzc's arguments in a shell
+#[derive(clap::Args)]
+pub struct Args {
+    /// The shell that will read the script
+    shell: clap_complete::Shell,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut crate::Cli::command(), "wzc", &mut script);
+    console::print(String::from_utf8_lossy(&script))
+}

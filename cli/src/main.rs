@@ -1,0 +1,76 @@
+//! The `wzc` command. Each subcommand is one module, with an `Args` type and a `run` function.
+
+mod bindgen;
+mod cc;
+mod compile;
+mod completions;
+mod console;
+mod failure;
+mod files;
+mod header;
+mod inspect;
+mod object;
+mod pipeline;
+mod run;
+mod sdk;
+mod verify;
+mod wast;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::Outcome;
+
+/// Use an untrusted native library safely, at the cost of a plain function call.
+#[derive(Parser)]
+#[command(name = "wzc", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Compile(compile::Args),
+    Verify(verify::Args),
+    Header(header::Args),
+    Inspect(inspect::Args),
+    Object(object::Args),
+    Run(run::Args),
+    Wast(wast::Args),
+    Sdk(sdk::Args),
+    /// Compile C to wasm32-wasi
+    Cc(cc::Args),
+    /// Compile C++ to wasm32-wasi
+    #[command(name = "c++")]
+    Cxx(cc::Args),
+    Bindgen(bindgen::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Self::Compile(args) => compile::run(args),
+            Self::Verify(args) => verify::run(args),
+            Self::Header(args) => header::run(args),
+            Self::Inspect(args) => inspect::run(args),
+            Self::Object(args) => object::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Wast(args) => wast::run(args),
+            Self::Sdk(args) => sdk::run(args),
+            Self::Cc(args) => cc::run(args, cc::Language::C),
+            Self::Cxx(args) => cc::run(args, cc::Language::Cxx),
+            Self::Bindgen(args) => bindgen::run(args),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}

@@ -1,0 +1,53 @@
+//! What `wzc run` gives the guest of the outside world.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use wzc_wasi::{Access, Config};
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Grants {
+    /// Let the guest read and write the directory HOST, under the name GUEST or else its own
+    #[arg(long, value_name = "HOST::GUEST")]
+    dir: Vec<OsString>,
+    /// Like --dir, for reading only
+    #[arg(long, value_name = "HOST::GUEST")]
+    read_only_dir: Vec<OsString>,
+    /// Set a variable in the guest's environment, which is otherwise empty
+    #[arg(long, value_name = "KEY=VALUE")]
+    env: Vec<OsString>,
+}
+
+impl Grants {
+    /// A context with these grants, the standard streams, and `arguments`.
+    pub fn config(&self, arguments: &[OsString]) -> Outcome<Config> {
+        let mut config = Config::new();
+        // The guest is all that this process does, so the process's limit is the one that counts.
+        config.max_descriptors(u32::MAX).inherit_stdio().map_err(Failure::usage)?;
+        for argument in arguments {
+            config.arg(argument).map_err(Failure::usage)?;
+        }
+        for variable in &self.env {
+            let malformed = || Failure::usage(format!("--env needs KEY=VALUE, not {variable:?}"));
+            let (key, value) = split_once(variable, "=").ok_or_else(malformed)?;
+            config.env(key, value).map_err(Failure::usage)?;
+        }
+        for (grants, access) in
+            [(&self.dir, Access::ReadWrite), (&self.read_only_dir, Access::ReadOnly)]
+        {
+            for grant in grants {
+                let (host, guest) = split_once(grant, "::").unwrap_or((grant, grant));
+                config.dir(host, guest, access).map_err(Failure::usage)?;
+            }
+        }
+        Ok(config)
+    }
+}
+
+fn split_once<'a>(text: &'a OsStr, separator: &str) -> Option<(&'a OsStr, &'a OsStr)> {
+    let (text, separator) = (text.as_bytes(), separator.as_bytes());
+    let at = text.windows(separator.len()).position(|window| window == separator)?;
+    Some((OsStr::from_bytes(&text[..at]), OsStr::from_bytes(&text[at + separator.len()..])))
+}

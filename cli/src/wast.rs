@@ -1,0 +1,90 @@
+//! `wzc wast`: the specification's test scripts. Each module is compiled, verified and loaded.
+
+mod report;
+mod script;
+mod store;
+mod values;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{OnceLock, mpsc};
+use std::{panic, thread};
+
+use wzc_runtime::Module;
+
+use crate::failure::{Failure, Outcome, REFUSED};
+use crate::pipeline::Pipeline;
+use crate::{console, files};
+use report::{Counts, Report};
+
+/// As much stack as a main thread usually has, for the scripts' deep recursions.
+const STACK_SIZE: usize = 8 << 20;
+
+/// Run WebAssembly test scripts
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    pipeline: Pipeline,
+    /// The scripts
+    #[arg(value_name = "FILE.wast", required = true)]
+    files: Vec<PathBuf>,
+}
+
+/// What all scripts of a run share.
+struct Suite {
+    pipeline: Pipeline,
+    /// The `spectest` module, compiled when a script first imports from it.
+    spectest: OnceLock<Result<Module, String>>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let scripts =
+        args.files.iter().map(|path| Ok((path, files::read(path, wzc_compiler::MAX_INPUT)?)));
+    let scripts: Vec<_> = scripts.collect::<Outcome<_>>()?;
+    let suite = Suite { pipeline: args.pipeline, spectest: OnceLock::new() };
+
+    let mut total = Counts::default();
+    in_parallel(
+        &scripts,
+        |(path, bytes)| run_script(&suite, path, bytes),
+        |report| {
+            total += report.counts;
+            console::print(report)
+        },
+    )?;
+    console::print_line(total)?;
+    if total.failed == 0 { Ok(()) } else { Err(Failure::silent(REFUSED)) }
+}
+
+fn run_script<'a>(suite: &Suite, path: &'a Path, bytes: &[u8]) -> Report<'a> {
+    // Finding bugs in wzc is this command's job, so one of them must not hide the other results.
+    panic::catch_unwind(panic::AssertUnwindSafe(|| script::run(suite, path, bytes)))
+        .unwrap_or_else(|_| Report::of_failure(path, "wzc panicked"))
+}
+
+/// Does `work` on every core, and gives each result to `consume` in the order of the items.
+fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync,
+    consume: impl FnMut(R) -> Outcome,
+) -> Outcome {
+    let (senders, receivers): (Vec<_>, Vec<_>) = items.iter().map(|_| mpsc::channel()).unzip();
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            if items.get(index).is_none_or(|item| senders[index].send(work(item)).is_err()) {
+                break;
+            }
+        }
+    };
+    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    thread::scope(|scope| {
+        for _ in 0..cores.min(items.len()) {
+            (thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, worker))
+                .map_err(|error| Failure::usage(format_args!("cannot start a thread: {error}")))?;
+        }
+        receivers.into_iter().flat_map(|receiver| receiver.recv()).try_for_each(consume)
+    })
+}

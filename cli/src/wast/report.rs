@@ -1,0 +1,82 @@
+//! What came of one script.
+
+use std::fmt::{self, Display};
+use std::ops::AddAssign;
+use std::path::Path;
+
+/// Why a directive did not pass.
+#[derive(Clone)]
+pub enum Problem {
+    Failed(String),
+    /// It depends on the feature with this name.
+    Skipped(String),
+}
+
+impl Problem {
+    pub fn failed(cause: impl Display) -> Self {
+        Self::Failed(cause.to_string())
+    }
+}
+
+/// Assertions, by how they ended. Any other directive counts only if it fails.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    passed: usize,
+    pub failed: usize,
+    skipped: usize,
+}
+
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.passed += other.passed;
+        self.failed += other.failed;
+        self.skipped += other.skipped;
+    }
+}
+
+impl Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)
+    }
+}
+
+pub struct Report<'a> {
+    path: &'a Path,
+    pub counts: Counts,
+    problems: Vec<(Option<usize>, Problem)>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(path: &'a Path) -> Self {
+        Self { path, counts: Counts::default(), problems: Vec::new() }
+    }
+
+    /// The report of a script that could not be run at all.
+    pub fn of_failure(path: &'a Path, cause: impl Display) -> Self {
+        let counts = Counts { failed: 1, ..Counts::default() };
+        Self { path, counts, problems: vec![(None, Problem::failed(cause))] }
+    }
+
+    pub fn record(&mut self, line: usize, is_assertion: bool, outcome: Result<(), Problem>) {
+        match &outcome {
+            Ok(()) => self.counts.passed += usize::from(is_assertion),
+            Err(Problem::Failed(_)) => self.counts.failed += 1,
+            Err(Problem::Skipped(_)) => self.counts.skipped += usize::from(is_assertion),
+        }
+        self.problems.extend(outcome.err().map(|problem| (Some(line), problem)));
+    }
+}
+
+impl Display for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = self.path.display();
+        for (line, problem) in &self.problems {
+            let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+            match problem {
+                Problem::Failed(cause) => writeln!(f, "{path}{line}: failed: {cause}")?,
+                Problem::Skipped(feature) => writeln!(f, "{path}{line}: skipped: needs {feature}")?,
+            }
+        }
+        writeln!(f, "{path}: {}", self.counts)
+    }
+}
