@@ -1,0 +1,1 @@
+"""Fetches the compilers and library sources that tests, examples and benchmarks need."""

@@ -1,0 +1,115 @@
+"""Pinned programs and sources, each from its registry through that registry's own client."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from .cache import ToolError, cached, run
+
+ZIG_VERSION = "0.17.1"
+WASMTIME_VERSION = "51.0.0"
+BINARYEN_VERSION = "121"
+WABT_VERSION = "1.0.39"
+
+
+def _wheel(name: str, version: str) -> Path:
+    def install(directory: Path) -> None:
+        pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile"]
+        run([*pip, "--target", directory, f"{name}=={version}"])
+
+    return cached(f"pypi/{name}-{version}", install)
+
+
+def crate(name: str, version: str) -> Path:
+    """The unpacked sources of a crate. Its dependencies are not fetched, and nothing is run."""
+
+    def unpack(directory: Path) -> None:
+        # Inside a workspace, `cargo info` would consult and lock that workspace.
+        with tempfile.TemporaryDirectory() as elsewhere:
+            run(["cargo", "info", f"{name}@{version}"], cwd=Path(elsewhere))
+        home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+        stem = f"registry/cache/*/{name}-{version}"
+        archives = [*home.glob(f"{stem}.crate"), *home.glob(f"{stem}+*.crate")]
+        if not archives:
+            raise ToolError(f"cargo did not leave {name} {version} in {home}")
+        run(["tar", "-xzf", archives[0], "--strip-components=1", "-C", directory])
+
+    return cached(f"crates/{name}-{version}", unpack)
+
+
+def _conda(name: str, version: str) -> Path:
+    def install(directory: Path) -> None:
+        if not shutil.which("micromamba"):
+            raise ToolError(f"{name} {version} comes from conda-forge: install micromamba")
+        prefix = directory / "prefix"
+        run(["micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", f"{name}={version}"])
+
+    return cached(f"conda/{name}-{version}", install) / "prefix"
+
+
+def _debian(probe: str, *packages: str) -> Path:
+    """A `usr` directory that has `probe`: the system's, or else Debian's packages unpacked."""
+
+    def unpack(directory: Path) -> None:
+        # Private package lists, so that this needs no root.
+        for state in ("lists/partial", "archives/partial"):
+            (directory / state).mkdir(parents=True)
+        apt = ["apt-get", f"-oDir::State::Lists={directory}/lists", f"-oDir::Cache={directory}"]
+        run([*apt, "update"])
+        run([*apt, "download", *packages], cwd=directory)
+        for package in directory.glob("*.deb"):
+            run(["dpkg", "--extract", package, directory])
+        shutil.rmtree(directory / "lists")
+
+    if Path("/usr", probe).exists():
+        return Path("/usr")
+    if not shutil.which("apt-get"):
+        raise ToolError(f"/usr/{probe} is missing: install {packages[0]}")
+    return cached(f"debian/{packages[0]}", unpack) / "usr"
+
+
+def zig() -> Path:
+    """The `zig` program, whose `zig cc` and `zig c++` compile guests."""
+    return _wheel("ziglang", ZIG_VERSION) / "ziglang" / "zig"
+
+
+def wasmtime() -> Path:
+    """A directory with `include/wasmtime.h` and `lib/libwasmtime.so`."""
+
+    def assemble(directory: Path) -> None:
+        wheel = _wheel("wasmtime", WASMTIME_VERSION)
+        (directory / "lib").mkdir()
+        shutil.copy(
+            wheel / "wasmtime/linux-x86_64/_libwasmtime.so", directory / "lib/libwasmtime.so"
+        )
+        headers = crate("wasmtime-c-api-impl", WASMTIME_VERSION) / "include"
+        shutil.copytree(headers, directory / "include")
+        template = (headers / "wasmtime/conf.h.in").read_text()
+        configured = re.sub(r"#cmakedefine .*DISABLE.*", "", template)
+        configured = configured.replace("#cmakedefine", "#define")
+        (directory / "include/wasmtime/conf.h").write_text(configured)
+
+    return cached(f"wasmtime-{WASMTIME_VERSION}", assemble)
+
+
+def wasm_opt() -> Path:
+    """Binaryen's `wasm-opt` program."""
+    return _conda("binaryen", BINARYEN_VERSION) / "bin" / "wasm-opt"
+
+
+def wabt() -> Path:
+    """A directory with `bin/wasm2c`, and its runtime in `include` and `share/wabt/wasm2c`."""
+    return _conda("wabt", WABT_VERSION)
+
+
+def simde() -> Path:
+    """An include directory with the SIMDe headers, which wasm2c's output needs."""
+    return _debian("include/simde", "libsimde-dev") / "include"
+
+
+def csmith() -> Path:
+    """A directory with `bin/csmith` and `include/csmith`."""
+    return _debian("include/csmith", "csmith", "libcsmith-dev")
