@@ -1,0 +1,5 @@
+#include "counter.h"
+
+static int total = COUNTER_START;
+
+int count(void) { return total += STEP; }

@@ -1,0 +1,3 @@
+#define COUNTER_START 0
+
+int count(void);

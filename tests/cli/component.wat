@@ -1,0 +1,5 @@
+;; $ compile component.wat
+;; status: 1
+;; stderr: component.wat
+;; stderr: component
+(component)

@@ -1,0 +1,20 @@
+;; Code that relies on the metadata: the guard, a table, signatures, frames and landing pads.
+(module
+  (import "env" "next" (func $next (param i32) (result i32)))
+  (memory 1)
+  (table 1 funcref)
+  (tag $failure)
+  (global $total (mut i32) (i32.const 0))
+  (elem (i32.const 0) $sum)
+  (func $load (export "load") (param i32) (result i32)
+    (i32.load offset=100000 (local.get 0)))
+  (func $divide (export "divide") (param i64 i64) (result i64)
+    (i64.div_s (local.get 0) (local.get 1)))
+  (func $sum (export "sum") (param i32) (result i32)
+    (global.set $total (local.get 0))
+    (i32.add (call $next (local.get 0)) (local.get 0)))
+  (func $dispatch (export "dispatch") (param i32) (result i32)
+    (block $failed
+      (try_table (catch $failure $failed)
+        (return (call_indirect (param i32) (result i32) (local.get 0) (local.get 0)))))
+    (throw $failure)))

@@ -1,0 +1,10 @@
+(module
+  (import "env" "log" (func $log (param i32) (result i32)))
+  (memory 1)
+  (data (i32.const 0) "\2a")
+  (func (export "add") (param i32 i32) (result i32) (i32.add (local.get 0) (local.get 1)))
+  (func (export "load") (param i32) (result i32) (i32.load (local.get 0)))
+  (func $descend (export "descend") (param i32) (result i32)
+    (if (result i32) (local.get 0)
+      (then (i32.xor (call $descend (i32.sub (local.get 0) (i32.const 1))) (local.get 0)))
+      (else (call $log (i32.const 0))))))

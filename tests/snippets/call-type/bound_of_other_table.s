@@ -1,0 +1,13 @@
+# Each pointer is paired with its own length.
+# rejected: call-type: not known to be that of a table entry
+function f, "i32 ->", 1024
+        reserve 8
+        mov eax, edi
+bad     cmp rax, [r15+OTHER_TABLE+TABLE_LENGTH]
+good    cmp rax, [r15+TABLE+TABLE_LENGTH]
+        jae failed
+        shl rax, 4
+        add rax, [r15+TABLE+TABLE_ENTRIES]
+        check_type TYPE_VOID, failed
+        call [rax]
+failed: trap

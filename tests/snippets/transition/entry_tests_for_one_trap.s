@@ -1,0 +1,8 @@
+# Any trap must stop it.
+# rejected: transition: before the trap word
+entry f, "i64 ->"
+bad     cmp dword ptr [rdi+TRAP], 1
+good    cmp dword ptr [rdi+TRAP], 0
+        jne done
+        mov [rdi+GLOBAL], rsi
+done:   ret

@@ -1,0 +1,36 @@
+//! Tests that cannot run on every machine. They say so, and fail under `CI=true`.
+
+use crate::workspace;
+use std::io::Write;
+use std::path::PathBuf;
+
+/// Says that the calling test is skipped, or fails it under `CI=true`. Return after this.
+#[track_caller]
+pub fn skip(reason: &str) {
+    assert!(std::env::var("CI").as_deref() != Ok("true"), "CI may not skip a test: {reason}");
+    let thread = std::thread::current();
+    // The harness would capture eprintln!, and hide it as the test passes.
+    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", thread.name().unwrap_or("a test"));
+}
+
+/// A path in the `shared` folder beside the workspace, or `None` after [`skip`].
+#[track_caller]
+pub fn shared(relative: &str) -> Option<PathBuf> {
+    let path = workspace().with_file_name("shared").join(relative);
+    if !path.exists() {
+        skip(&format!("{} is absent", path.display()));
+        return None;
+    }
+    Some(path)
+}
+
+/// Whether a program is on `PATH`; `false` only after [`skip`].
+#[track_caller]
+pub fn have(program: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&path).any(|folder| folder.join(program).is_file());
+    if !found {
+        skip(&format!("`{program}` is not on PATH"));
+    }
+    found
+}

@@ -1,0 +1,78 @@
+//! `wzc cc`, the typed bindings and the CMake package. Each folder of `bindings/` has a `test.sh`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use wzc_tests::{have, scratch, sdk, succeed, workspace};
+
+/// The newest build of a crate that these tests depend on.
+fn library(folder: &Path, name: &str) -> PathBuf {
+    let is_build = |path: &PathBuf| {
+        let file = path.file_name().unwrap().to_string_lossy();
+        file.starts_with(&format!("lib{name}-")) && file.ends_with(".rlib")
+    };
+    let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    files.filter(is_build).max_by_key(|path| path.metadata().unwrap().modified().unwrap()).unwrap()
+}
+
+/// A shell in `folder`, with the SDK's `wzc` on its path and zig as the guest compiler.
+pub fn shell(folder: &Path) -> Command {
+    let zig = succeed(Command::new(workspace().join("scripts/fetch")).arg("zig"));
+    let path = format!("{}/bin:{}", sdk().display(), env::var("PATH").unwrap());
+    let crates = env::current_exe().unwrap().with_file_name("");
+    let mut command = Command::new("bash");
+    command.current_dir(folder).env("PATH", path).env("SDK", sdk()).env_remove("WZC");
+    command.env("WZC_TOOLCHAIN", zig.trim()).env("RUST_CRATES", &crates);
+    command.env("WZC_TYPED", library(&crates, "wzc_typed"));
+    command.env("WZC_BUILD", library(&crates, "wzc_build"));
+    command
+}
+
+macro_rules! scripts {
+    ($($name:ident needs $programs:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            if $programs.into_iter().all(have) {
+                let script = workspace().join(concat!("tests/bindings/", stringify!($name), "/test.sh"));
+                succeed(shell(scratch().path()).arg(script));
+            }
+        }
+    )*};
+}
+
+scripts! {
+    cc needs ["gcc"];
+    cmake needs ["cmake", "g++"];
+    examples needs ["cmake", "g++"];
+    hostile needs ["g++", "clang++-19"];
+    misuse needs ["g++", "clang++-19"];
+    shapes needs ["g++", "clang++-19"];
+}
+
+/// A block after a line that ends in "`NAME`:" is that file. An `sh` block is run, and a `text`
+/// block is the end of what the one before it prints.
+#[test]
+fn tutorial() {
+    if !["cmake", "g++"].into_iter().all(have) {
+        return;
+    }
+    let folder = scratch();
+    let page = fs::read_to_string(workspace().join("docs/tutorial.md")).unwrap();
+    let parts: Vec<_> = page.split("```").collect();
+    let (mut printed, mut compared) = (String::new(), 0);
+    for [prose, block] in parts.as_chunks().0 {
+        match block.split_once('\n').unwrap() {
+            ("sh", commands) => printed = succeed(shell(folder.path()).args(["-ec", commands])),
+            ("text", expected) => {
+                assert!(printed.ends_with(expected), "expected:\n{expected}\nprinted:\n{printed}");
+                compared += 1;
+            }
+            (_, content) => {
+                let name = prose.trim_end().strip_suffix("`:").unwrap().rsplit('`').next().unwrap();
+                fs::write(folder.path().join(name), content).unwrap();
+            }
+        }
+    }
+    assert!(compared > 0);
+}

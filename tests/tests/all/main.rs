@@ -1,0 +1,18 @@
+//! The end-to-end tests. They are one binary, since each binary costs a link.
+
+mod bindings;
+mod cases;
+mod cli;
+mod container;
+mod libraries;
+mod passes;
+mod releases;
+mod sdk;
+mod snippets;
+mod spec;
+mod wasi;
+mod zlib;
+
+mod hosts {
+    include!(concat!(env!("OUT_DIR"), "/hosts.rs"));
+}
