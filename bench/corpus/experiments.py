@@ -1,0 +1,151 @@
+"""Each thing that is measured. Every experiment adds its figures to the results."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from os import cpu_count, environ
+from pathlib import Path
+
+from toolchain.cache import ROOT, Command, ToolError, run
+
+from . import guests, timing
+from .elf import code_bytes
+from .engines import Engine, Host, Native, Wzc
+from .results import Results
+from .shapes import SHAPES
+from .timing import Effort, progress
+
+SCANLINE_WIDTHS = (10, 30, 60, 120, 240, 480, 960, 1920)
+SCANLINES = 20_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    host: Host
+    engines: list[Engine]
+    libraries: list[str]
+    effort: Effort
+    scales: tuple[int, ...]
+
+    @property
+    def sandboxes(self) -> list[Engine]:
+        return [engine for engine in self.engines if not isinstance(engine, Native)]
+
+    @property
+    def wzc(self) -> Wzc:
+        for engine in self.engines:
+            if isinstance(engine, Wzc):
+                return engine
+        raise ToolError("this experiment needs the engine wzc")
+
+    def workers(self, library: str) -> dict[str, Command]:
+        return {engine.name: engine.worker(library) for engine in self.engines}
+
+
+def run_time(plan: Plan, results: Results) -> None:
+    for library in plan.libraries:
+        times = timing.compare(library, plan.workers(library), timing.RUN, plan.effort)
+        results.run_nanoseconds[library] = times
+
+
+def instructions(plan: Plan, results: Results) -> None:
+    for library in plan.libraries:
+        progress(f"counting {library}")
+        workers = plan.workers(library)
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            counts = pool.map(timing.count_instructions, workers.values())
+            results.instructions[library] = dict(zip(workers, counts, strict=True))
+
+
+def code_size(plan: Plan, results: Results) -> None:
+    for library in plan.libraries:
+        sizes = {e.name: float(code_bytes(e.code_file(library))) for e in plan.sandboxes}
+        results.code_bytes[library] = sizes
+
+
+def compile_time(plan: Plan, results: Results) -> None:
+    for library in plan.libraries:
+        progress(f"compiling {library}")
+        costs = {
+            engine.name if step == "compile" else f"{engine.name} {step}": cost
+            for engine in plan.engines
+            for step, cost in engine.costs(library, min(plan.effort.processes, 3)).items()
+        }
+        results.compile_cpu_seconds[library] = {n: c.cpu_seconds for n, c in costs.items()}
+        results.compile_peak_bytes[library] = {n: c.peak_bytes for n, c in costs.items()}
+
+
+def scaling(plan: Plan, results: Results) -> None:
+    for name, shape in SHAPES.items():
+        for size in (shape.size * scale for scale in plan.scales):
+            row = f"{size:,} {name}"
+            progress(f"compiling {row}")
+            with tempfile.TemporaryDirectory() as directory:
+                out = Path(directory)
+                (out / "shape.wat").write_text(shape.text(size))
+                cost = plan.wzc.compile_cost(out / "shape.wat", out, 1)
+                result = run([plan.wzc.program, "run", "--invoke", "f", out / "guest.so", "5"])
+            if int(result) != shape.result(size):
+                raise ToolError(f"{row}: wzc gives {result.strip()}, not {shape.result(size)}")
+            results.scaling[row] = {
+                "CPU seconds": cost.cpu_seconds,
+                "peak MB": cost.peak_bytes / 1e6,
+            }
+
+
+def calls(plan: Plan, results: Results) -> None:
+    workers = plan.workers("zlib")
+    results.call_nanoseconds["add"] = timing.compare("calls", workers, timing.CALL, plan.effort)
+
+
+def instances(plan: Plan, results: Results) -> None:
+    workers = {e.name: e.worker("zlib") for e in plan.sandboxes}
+    times = timing.compare("instances", workers, timing.INSTANTIATE, plan.effort)
+    results.instantiate_nanoseconds["zlib"] = times
+
+
+def scanlines(plan: Plan, results: Results) -> None:
+    wzc, host, source, lines = plan.wzc, plan.host, "scanlines.c", f"-DSCANLINES={SCANLINES}"
+    worker, module = host.object("worker.c"), guests.wasm("jpeg", host.compiler, "scanlines")
+    native = [worker, host.object(source, lines, "-DNATIVE")]
+    transition = guests.compile_object(host.target, ROOT / "bench/benches/runtime/heavy.S")
+    heavy = [str(transition), *wzc.host_inputs(source, module, lines, "-DHEAVYWEIGHT")]
+    programs = {
+        "native": guests.native("jpeg", host.compiler, native, "scanlines"),
+        "wzc": host.link(worker, *wzc.host_inputs(source, module, lines)),
+        "heavyweight": host.link(worker, *heavy),
+    }
+    for width in SCANLINE_WIDTHS:
+        workers: dict[str, Command] = {name: [p, str(width)] for name, p in programs.items()}
+        row = f"{width} pixels"
+        times = timing.compare(row, workers, timing.RUN, plan.effort)
+        results.scanline_nanoseconds[row] = {name: t / SCANLINES for name, t in times.items()}
+
+
+def criterion(plan: Plan, results: Results) -> None:
+    progress("running cargo bench\n")
+    with tempfile.TemporaryDirectory() as home:
+        command = ["cargo", "bench", "--package", "wzc-bench"]
+        environment = {**environ, "CRITERION_HOME": home}
+        if subprocess.run(command, cwd=ROOT, env=environment, stdout=2, check=False).returncode:
+            raise ToolError("cargo bench failed")
+        for estimates in sorted(Path(home).rglob("new/estimates.json")):
+            name = json.loads(estimates.with_name("benchmark.json").read_text())["full_id"]
+            median = json.loads(estimates.read_text())["median"]["point_estimate"]
+            results.criterion_nanoseconds[name] = {"median": median}
+
+
+EXPERIMENTS: dict[str, Callable[[Plan, Results], None]] = {
+    "run": run_time,
+    "instructions": instructions,
+    "size": code_size,
+    "compile": compile_time,
+    "scaling": scaling,
+    "calls": calls,
+    "instances": instances,
+    "scanlines": scanlines,
+    "criterion": criterion,
+}

@@ -1,0 +1,41 @@
+"""The libraries that are measured, each linked with its driver from `guests/`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from toolchain import build
+from toolchain.cache import ROOT, cached, digest, run
+
+GUESTS = ROOT / "bench/guests"
+CORPUS = ("zlib", "png", "jpeg", "expat", "vorbis", "lua", "lz4", "hunspell", "zstd", "sqlite")
+# The compiler is not tuned on these. They show whether its gains are general.
+HELD_OUT = ("brotli", "bzip2", "pcre2", "webp")
+WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+
+
+def compile_object(target: build.Target, source: Path, *flags: str) -> Path:
+    """`source` compiled alone. It may include the headers beside it, and those in the cache."""
+    command = [*target.command(), "-O2", "-g0", *WARNINGS, *flags]
+    key = digest(command, source, *sorted(source.parent.glob("*.h")))
+    directory = cached(
+        f"bench/objects/{source.stem}-{key}",
+        lambda out: run([*command, "-c", source, "-o", out / "object.o"]),
+    )
+    return directory / "object.o"
+
+
+def _driver(name: str) -> Path:
+    return next(GUESTS.glob(f"{name}.c*"))
+
+
+def wasm(library: str, compiler: str, driver: str | None = None) -> Path:
+    """The module that every engine runs. It has no imports."""
+    target = build.Target(compiler)
+    no_wasi = compile_object(target, GUESTS / "no_wasi.c", "-std=c23")
+    return build.link(library, target, [_driver(driver or library)], [str(no_wasi)])
+
+
+def native(library: str, compiler: str, flags: Sequence[str], driver: str | None = None) -> Path:
+    """The same sources as `wasm`, linked natively with `flags`, which bring a `main`."""
+    target = build.Target(compiler, wasm=False)
+    return build.link(library, target, [_driver(driver or library)], flags)
