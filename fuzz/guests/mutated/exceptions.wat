@@ -1,0 +1,16 @@
+;; A throw that passes one frame, is caught in the next, and may be thrown again.
+(module
+  (tag $error (param i32 f64))
+  (table 1 funcref)
+  (elem (i32.const 0) $check)
+  (func $check (param i32) (result i32)
+    (if (i32.and (local.get 0) (i32.const 1)) (then (throw $error (local.get 0) (f64.const 2))))
+    (local.get 0))
+  (func (export "try") (param i32 i64) (result i64) (local $caught exnref)
+    (block (result i32 f64 exnref)
+      (return (i64.extend_i32_u (try_table (result i32) (catch_ref $error 0)
+        (call_indirect (param i32) (result i32) (local.get 0) (i32.const 0))))))
+    (local.set $caught)
+    (drop)
+    (if (i32.gt_u (i32.const 3)) (then (throw_ref (local.get $caught))))
+    (local.get 1)))

@@ -1,0 +1,16 @@
+;; The runtime's helpers, whose every argument is hostile.
+(module
+  (memory 1 2)
+  (table 4 funcref)
+  (data $bytes "passive")
+  (elem $functions func $nothing $nothing)
+  (func $nothing)
+  (func (export "bulk") (param i32 i32 i32) (result i32)
+    (memory.init $bytes (local.get 0) (i32.const 0) (local.get 2))
+    (memory.copy (local.get 1) (local.get 0) (local.get 2))
+    (memory.fill (local.get 2) (local.get 1) (i32.const 24))
+    (i32.add (memory.grow (local.get 0)) (memory.size)))
+  (func (export "tables") (param i32 i32) (result i32)
+    (table.init $functions (local.get 0) (i32.const 0) (i32.const 1))
+    (table.set (local.get 1) (table.get (local.get 0)))
+    (table.size)))

@@ -1,0 +1,41 @@
+//! What can be fuzzed. To add a target, write a file here and list it in [`ALL`].
+
+mod comparison;
+mod container;
+mod csmith;
+mod dwarf;
+mod metadata;
+mod model;
+mod monitor;
+mod mutants;
+mod programs;
+mod smith;
+mod wasi;
+
+use crate::case::{Case, Finding};
+
+/// Something to try many random cases on.
+pub struct Target {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// How many cases the short form runs, which is part of the tests.
+    pub short_form: u64,
+    /// Events that the short form must count, to show that its cases reach what they are for.
+    pub must_count: &'static [&'static str],
+    /// Runs one case. A process runs many, so costly inputs can be kept in a `LazyLock`.
+    pub run: fn(&mut Case) -> Result<(), Finding>,
+}
+
+pub const ALL: &[Target] = &[
+    smith::TARGET,
+    programs::TARGET,
+    csmith::TARGET,
+    comparison::TARGET,
+    mutants::TARGET,
+    monitor::TARGET,
+    container::TARGET,
+    dwarf::TARGET,
+    metadata::TARGET,
+    model::TARGET,
+    wasi::TARGET,
+];
