@@ -5,7 +5,7 @@ use super::{printable, read};
 use crate::report::quoted;
 use crate::{Rule, Violation};
 use serde_json::Value;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::Path;
 use wzc_abi::module::Module;
 
@@ -59,8 +59,15 @@ impl Expectation {
     }
 }
 
-/// The first of `items` that are not among `others`.
+/// The first of `items` that are not among `others`. A module may import one thing many times, and
+/// each time costs the host, so each of `others` answers for one item only.
 fn absent<'a>(items: &'a [Item], others: &'a [Item]) -> impl Iterator<Item = &'a Item> {
-    let others: HashSet<_> = others.iter().collect();
-    items.iter().filter(move |item| !others.contains(item)).take(MOST_DIFFERENCES)
+    let mut unused = HashMap::<_, isize>::new();
+    others.iter().for_each(|other| *unused.entry(other).or_default() += 1);
+    let is_absent = move |item: &&'a Item| {
+        let count = unused.entry(*item).or_default();
+        *count -= 1;
+        *count < 0
+    };
+    items.iter().filter(is_absent).take(MOST_DIFFERENCES)
 }

@@ -158,6 +158,15 @@ fn expect_pins_the_name_imports_and_exports() {
     expect(1, "unexpected import", |m| m.imports[0].module.push('2'));
     expect(1, "(i64) -> ()", |m| m.types[2].params[0] = ValType::I64);
 
+    let import_twice = |m: &mut wzc_abi::module::Module| {
+        m.imports.push(wzc_abi::module::Import { index: 1, ..m.imports[0].clone() });
+        m.imported_functions.push(m.imported_functions[0]);
+    };
+    expect(1, "unexpected import: function \"env\" \"log\"", import_twice);
+    write(folder, "pinned.json", wzc_in(folder, "inspect --json next.so").1);
+    expect(0, "", import_twice);
+    expect(1, "missing import: function \"env\" \"log\"", |_| {});
+
     for pinned in ["", "{}", r#"{"name": "inert", "imports": [{}], "exports": []}"#] {
         write(folder, "pinned.json", pinned);
         expect(2, "pinned.json is not the output of `wzc inspect --json`", |_| {});
