@@ -32,6 +32,8 @@ pub(crate) struct Target {
     /// it, these are the offset of its scratch slot and the mask of its value's own bytes.
     pub(super) spill_offset: isize,
     pub(super) spill_mask: u64,
+    /// How many of the host convention's integer registers the signature leaves unused.
+    unused_registers: usize,
     /// In the instance's module. Without one, nothing can call the target.
     pub(crate) signature: Option<u32>,
     pub(crate) callee: Callee,
@@ -43,7 +45,9 @@ impl Target {
         let in_scratch = |place| matches!(place, convention::Place::Scratch(_));
         let fits_registers = !parameters(Convention::Host, params).any(in_scratch);
         let integers = params.iter().zip(0..).filter(|(ty, _)| !ty.in_vector_register());
-        let spilled = integers.clone().nth(INTEGER_ARGUMENTS.len() - 1);
+        let registers = INTEGER_ARGUMENTS.len() - 1;
+        let unused_registers = registers.saturating_sub(integers.clone().count());
+        let spilled = integers.clone().nth(registers);
         let (spill_offset, spill_mask) = spilled.map_or((0, 0), |(&ty, slot)| {
             (module.layout.offset(Field::Scratch(slot)) as isize, own_bytes(ty, u128::MAX) as u64)
         });
@@ -52,7 +56,7 @@ impl Target {
             Some(Body::Raw { data, .. }) => (address(code::call_host), data),
             _ => (address(code::call_host), 0),
         };
-        Self { code, data, spill_offset, spill_mask, signature, callee }
+        Self { code, data, spill_offset, spill_mask, unused_registers, signature, callee }
     }
 
     /// What goes into an import's call slot.
@@ -66,12 +70,14 @@ impl Target {
 
     /// What goes into a table entry. For a host function it depends on the signature alone.
     pub(crate) fn table_code(&self, module: &Compiled) -> usize {
-        address(match self.callee {
-            Callee::Foreign(_) => code::table_to_instance,
-            _ if self.spill_mask != 0 => code::table_to_wide_host,
-            _ if module.metadata.tests_after_table_calls => code::table_jump_to_host,
-            _ => code::table_to_host,
-        })
+        match self.callee {
+            Callee::Foreign(_) => address(code::table_to_instance),
+            _ if self.spill_mask != 0 => address(code::table_to_wide_host),
+            _ if module.metadata.tests_after_table_calls => {
+                address(code::table_jump_to_host) + code::MOVE_SIZE * self.unused_registers
+            }
+            _ => address(code::table_to_host),
+        }
     }
 }
 

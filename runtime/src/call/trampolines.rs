@@ -16,6 +16,9 @@ use std::arch::{asm, global_asm};
 use std::mem::offset_of;
 use wzc_abi::context::{ENTRY_HANDLE, TRAP};
 
+/// The length of each of the moves with which [`table_jump_to_host`] starts, last argument first.
+pub(super) const MOVE_SIZE: usize = 3;
+
 unsafe extern "C" {
     #[link_name = "wzc_asm_find_stack"]
     pub(crate) fn find_stack();

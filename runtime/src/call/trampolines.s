@@ -105,14 +105,14 @@ wzc_asm_\name:
     ret
 .endm
 
-.macro wzc_prepare_target
-    wzc_shift_arguments
+.macro wzc_publish_data
     mov r10, [rax + {TARGET_DATA}]
     mov [r15 + {CALLBACK_DATA}], r10
 .endm
 
 .macro wzc_call_target
-    wzc_prepare_target
+    wzc_shift_arguments
+    wzc_publish_data
     wzc_grow_frame 8
     call [rax + {TARGET_CODE}]
     wzc_shrink_frame 8
@@ -179,11 +179,13 @@ wzc_label call_host
     ret
 wzc_end slot_to_host
 
-// For guest code that tests the trap word itself afterwards.
+// For guest code that tests the trap word itself afterwards. A table entry points past the moves
+// that its signature does not need.
 .balign 64
 wzc_begin table_jump_to_host
+    wzc_shift_arguments
     wzc_find_target
-    wzc_prepare_target
+    wzc_publish_data
     jmp [rax + {TARGET_CODE}]
 wzc_end table_jump_to_host
 
