@@ -62,11 +62,13 @@ fn explain(error: CodegenError) -> Error {
 }
 
 fn target(cpu: CpuFeatures, level: &str) -> Result<OwnedTargetIsa> {
+    // Cranelift's own checks of its IR are slow on huge functions, which are not optimised.
+    let checks_ir = cfg!(debug_assertions) && level != "none";
     let mut shared = settings::builder();
     for (name, value) in [
         ("opt_level", level),
         ("enable_pinned_reg", "true"),
-        ("enable_verifier", "false"),
+        ("enable_verifier", if checks_ir { "true" } else { "false" }),
         ("enable_probestack", "false"),
         // `machine` replaces the frames and describes its own. Tail calls need this setting.
         ("preserve_frame_pointers", "true"),
