@@ -91,10 +91,9 @@ impl Function {
         self.reorder(&reachable);
     }
 
-    /// Whether the flags matter at each block's exit.
-    pub(super) fn flags_at_exits(&self) -> Vec<bool> {
+    pub(super) fn live_flags(&self) -> LiveFlags {
         let exits: Vec<_> = self.blocks.iter().map(|block| &block.exit).collect();
-        flags_at_exits(&exits, |id, after| {
+        live_flags(&exits, |id, after| {
             self.blocks[id].ops.iter().rev().fold(after, |after, op| op.needs_flags(after))
         })
     }
@@ -164,11 +163,14 @@ impl Op {
     }
 }
 
-/// Whether the flags matter at each exit. `through` says so of a block's start, given its exit.
-pub(super) fn flags_at_exits(
-    exits: &[&Exit],
-    through: impl Fn(BlockId, bool) -> bool,
-) -> Vec<bool> {
+/// Whether the flags matter at each end of each block.
+pub(super) struct LiveFlags {
+    pub at_starts: Vec<bool>,
+    pub at_exits: Vec<bool>,
+}
+
+/// `through` says whether the flags matter at a block's start, given whether they do at its exit.
+pub(super) fn live_flags(exits: &[&Exit], through: impl Fn(BlockId, bool) -> bool) -> LiveFlags {
     let mut at_exits: Vec<bool> =
         exits.iter().map(|exit| matches!(exit, Exit::Branch { .. })).collect();
     let mut at_starts: Vec<bool> = (0..exits.len()).map(|id| through(id, at_exits[id])).collect();
@@ -180,5 +182,5 @@ pub(super) fn flags_at_exits(
             }
         }
     }
-    at_exits
+    LiveFlags { at_starts, at_exits }
 }

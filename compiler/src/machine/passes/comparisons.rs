@@ -8,11 +8,7 @@ use iced_x86::{Code, ConditionCode, Instruction, Mnemonic, OpKind, Register};
 
 pub(super) fn run(function: &mut Function) {
     let counts = function.use_counts();
-    let flags_at_starts: Vec<bool> = (function.blocks.iter().zip(function.flags_at_exits()))
-        .map(|(block, at_exit)| {
-            block.insts.iter().rev().fold(at_exit, |after, inst| inst.needs_flags(after))
-        })
-        .collect();
+    let flags_at_starts = function.live_flags().at_starts;
     for block in &mut function.blocks {
         let Exit::Branch { condition, taken, other } = block.shape.exit else { continue };
         let mut code = block

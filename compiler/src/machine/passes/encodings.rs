@@ -5,7 +5,7 @@ use crate::machine::{Function, Op};
 use iced_x86::{Code, Instruction, OpKind, Register};
 
 pub(super) fn run(function: &mut Function) {
-    let flags = function.flags_at_exits();
+    let flags = function.live_flags().at_exits;
     for (block, mut flags_matter) in function.blocks.iter_mut().zip(flags) {
         for op in block.ops.iter_mut().rev() {
             if let Op::Plain(instruction) = op {

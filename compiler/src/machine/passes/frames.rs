@@ -19,7 +19,8 @@ pub(super) fn run(function: &mut Function) {
     if function.spill_size > MOST_SPILLS || !bare[0] {
         return;
     }
-    let flags = function.flags_at_exits();
+    // A stack check changes the flags.
+    let keeps_flags = function.live_flags().at_starts;
     let blocks = &mut function.blocks;
     // How often each block outside is entered from the bare ones.
     let mut frontier: BTreeMap<BlockId, f32> = BTreeMap::new();
@@ -29,12 +30,8 @@ pub(super) fn run(function: &mut Function) {
         }
     }
     let opening: Vec<_> = frontier.iter().filter(|&(&id, _)| !is_bare_end(&blocks[id])).collect();
-    // A stack check changes the flags.
-    let keeps_flags = |id: BlockId| {
-        blocks[id].ops.iter().rev().fold(flags[id], |after, op| op.needs_flags(after))
-    };
     if opening.len() > MOST_PROLOGUES
-        || opening.iter().any(|&(&id, _)| keeps_flags(id))
+        || opening.iter().any(|&(&id, _)| keeps_flags[id])
         || opening.iter().map(|(_, frequency)| **frequency).sum::<f32>() > 1.0 - LEAST_GAIN
     {
         return;

@@ -7,7 +7,7 @@ use crate::machine::{BlockId, Exit};
 use iced_x86::{Code, Instruction, MemoryOperand, Mnemonic, OpKind, Register};
 
 pub(super) fn run(function: &mut Function) {
-    let flags = function.flags_at_exits();
+    let flags = function.live_flags().at_exits;
     for (id, mut flags_matter) in flags.into_iter().enumerate() {
         for position in (0..function.blocks[id].insts.len()).rev() {
             let inst = &function.blocks[id].insts[position];

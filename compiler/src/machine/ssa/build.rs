@@ -258,7 +258,7 @@ fn cancel_copies(inst: &mut Inst) {
 impl Function {
     /// Gives a recipe to each variable that is cheaper to make again than to spill.
     fn find_constants(&mut self) {
-        let flags = self.flags_at_exits();
+        let flags = self.live_flags().at_exits;
         for (block, mut flags_matter) in self.blocks.iter_mut().zip(flags) {
             for inst in block.insts.iter_mut().rev() {
                 let after = flags_matter;

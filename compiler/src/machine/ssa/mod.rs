@@ -10,6 +10,7 @@ mod simplify;
 pub(super) use build::build;
 pub(super) use simplify::Aliases;
 
+use super::graph::{LiveFlags, live_flags};
 use super::{BlockId, Exit, Op};
 use iced_x86::{Instruction, Mnemonic, Register};
 use smallvec::SmallVec;
@@ -190,10 +191,9 @@ impl Function {
         places
     }
 
-    /// Whether the flags matter at each block's `Exit` instruction.
-    pub fn flags_at_exits(&self) -> Vec<bool> {
+    pub fn live_flags(&self) -> LiveFlags {
         let exits: Vec<&Exit> = self.blocks.iter().map(|block| &block.shape.exit).collect();
-        super::graph::flags_at_exits(&exits, |id, after| {
+        live_flags(&exits, |id, after| {
             self.blocks[id].insts.iter().rev().fold(after, |after, inst| inst.needs_flags(after))
         })
     }

@@ -58,7 +58,7 @@ impl Function {
 
     pub fn remove_dead_code(&mut self) {
         let mut counts = self.use_counts();
-        let flags = self.flags_at_exits();
+        let flags = self.live_flags().at_exits;
         for (block, mut flags_matter) in self.blocks.iter_mut().zip(flags).rev() {
             block.insts.reverse();
             block.insts.retain(|inst| {
