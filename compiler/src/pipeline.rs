@@ -94,17 +94,22 @@ fn roots(source: &Source<'_>) -> BTreeSet<Unit> {
 }
 
 /// The allocations that one thread reuses from function to function.
+///
+/// It is large, and rayon recurses as it splits and steals work. So it is boxed, and its methods are
+/// not inlined into rayon's frames.
 struct Scratch {
     context: Context,
     builder: FunctionBuilderContext,
 }
 
 impl Scratch {
-    fn new() -> Self {
-        Self { context: Context::new(), builder: FunctionBuilderContext::new() }
+    #[inline(never)]
+    fn new() -> Box<Self> {
+        Box::new(Self { context: Context::new(), builder: FunctionBuilderContext::new() })
     }
 
     /// Cranelift asserts some of its limits, so a panic becomes an error that names the function.
+    #[inline(never)]
     fn compile_or_explain(
         &mut self,
         environment: &Environment<'_>,
@@ -114,7 +119,7 @@ impl Scratch {
         let result = catch_unwind(AssertUnwindSafe(|| self.compile(environment, backend, unit)));
         result.unwrap_or_else(|_| Err(Error::internal("the code generator failed"))).map_err(
             |error| {
-                *self = Self::new();
+                *self = *Self::new();
                 environment.source.locate(error, unit.function)
             },
         )

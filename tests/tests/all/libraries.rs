@@ -81,7 +81,8 @@ fn extreme_modules_compile_and_run() {
     let folder = scratch();
     let mut bench = Command::new(workspace().join("bench/run"));
     bench.args(["--quick", "--measure", "scaling", "--engines", "wzc", "--compiler", "zig"]);
-    bench.arg("--wzc").arg(format!("RUST_MIN_STACK=262144 '{}'", wzc_path().display()));
+    let small_stacks = "RUST_MIN_STACK=262144 RAYON_NUM_THREADS=16";
+    bench.arg("--wzc").arg(format!("{small_stacks} '{}'", wzc_path().display()));
     let printed = succeed(bench.arg("--out").arg(folder.path()));
     assert!(printed.contains("10,000 nested blocks"), "{printed}");
 }
