@@ -17,6 +17,12 @@ impl Translator<'_, '_> {
         let memory_index = |memory: u32| index_type(module.memories[memory as usize].is_64);
         let table_index = |table: u32| index_type(module.tables[table as usize].ty.is_64);
         match *operator {
+            // It must be sequentially consistent, and the size in one instance's context may lag.
+            O::MemorySize { mem } if module.memories[mem as usize].shared => {
+                let arguments = [self.i32(mem), self.i32(0)];
+                self.call_helper(Helper::MemoryGrow, &arguments);
+                self.resize_top(memory_index(mem));
+            }
             O::MemorySize { mem } => {
                 let bytes = self.load_field(Field::MemorySize(mem), 0, ValType::I64);
                 let pages = self.builder.ins().ushr_imm_u(bytes, i64::from(PAGE_SIZE.ilog2()));
