@@ -4,7 +4,7 @@ use super::domain::frame::Joins;
 use super::domain::state::State;
 use super::graph::{Body, Graph, Node};
 use super::limits::{
-    self, CHEAP_CODE_BYTES, CHEAP_STATE_BYTES, MAX_INSTRUCTIONS, MAX_STATE_BYTES, Metered,
+    self, CHEAP_STATE_BYTES, CHEAP_TEXT_BYTES, MAX_INSTRUCTIONS, MAX_STATE_BYTES, Metered,
 };
 use super::machine::Machine;
 use super::{Program, rules};
@@ -125,7 +125,7 @@ pub fn check_function(
     function: &Function,
     only_if_cheap: bool,
 ) -> (Option<Vec<Violation>>, u64) {
-    if only_if_cheap && function.code.len() > CHEAP_CODE_BYTES {
+    if only_if_cheap && function.code.len() + function.constants.len() > CHEAP_TEXT_BYTES {
         return (None, 0);
     }
     let refuse = |message: String| {

@@ -8,9 +8,9 @@ pub const MAX_INSTRUCTIONS: usize = 1 << 22;
 /// The most memory for the states of one function.
 pub const MAX_STATE_BYTES: usize = 512 << 20;
 
-/// A function with more code than this, or more memory in its states, is costly. It is left to the
-/// calling thread, so that each further thread adds little memory.
-pub const CHEAP_CODE_BYTES: usize = 256 << 10;
+/// A function with more code and constants than this, or more memory in its states, is costly. It is
+/// left to the calling thread, so that each further thread adds little memory.
+pub const CHEAP_TEXT_BYTES: usize = 256 << 10;
 pub const CHEAP_STATE_BYTES: usize = 32 << 20;
 
 /// After this many violations, the other functions are not checked.
