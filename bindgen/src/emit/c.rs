@@ -63,6 +63,11 @@ pub fn write(name: &str, interface: &Interface, module: &Module) -> String {
 
 #include \"{name}.wzc.h\"
 
+/* WZC_OUT(T) is a T *, and WZC_IN(T) a const T *. This lets gcc -pedantic pass them. */
+#if !defined __cplusplus && !defined __clang__ && __INCLUDE_LEVEL__
+#pragma GCC system_header
+#endif
+
 {body}
 #endif
 "
@@ -71,6 +76,11 @@ pub fn write(name: &str, interface: &Interface, module: &Module) -> String {
 
 fn scalar(scalar: Scalar) -> &'static str {
     c_scalar(scalar, Machine::Guest)
+}
+
+/// The parameter through which a result of type `ty` is stored.
+fn out(ty: &str) -> String {
+    format!("WZC_OUT({ty}) out")
 }
 
 impl<'a> Writer<'a> {
@@ -159,7 +169,7 @@ impl<'a> Writer<'a> {
             _ => return "void".into(),
         };
         let (target, name) = (self.ty(target), self.claim(stem));
-        self.types += &format!("typedef {target} {name};\n");
+        self.types += &format!("typedef {target} {name};\nWZC_DECLARE({name});\n");
         self.typedefs.insert(ty.clone(), name.clone());
         if let Type::FunctionPointer(signature) = interface.peel(ty) {
             self.callback(stem, &name, signature);
@@ -173,7 +183,8 @@ impl<'a> Writer<'a> {
             return name.clone();
         }
         let name = self.claim(&self.stem(&canonical));
-        self.types += &format!("typedef struct {{ uint32_t address; }} {name};\n");
+        self.types +=
+            &format!("typedef struct {{ uint32_t address; }} {name};\nWZC_DECLARE({name});\n");
         self.handles.insert(canonical.clone(), name.clone());
         if let Type::Pointer { to, .. } = &canonical {
             self.pointer_functions(&name, to);
@@ -226,17 +237,13 @@ impl<'a> Writer<'a> {
                 format!(
                     "wzc_status status = {malloc}(sandbox, wzc_typed_request(count, {size}), &address);"
                 ),
-                "out->address = 0;".into(),
+                "WZC_POINTER(out)->address = 0;".into(),
                 "if (status != WZC_OK) return status;".into(),
                 format!(
-                    "return wzc_typed_allocated({name}_instance(sandbox), address, count, {size}, &out->address);"
+                    "return wzc_typed_allocated({name}_instance(sandbox), address, count, {size},\n      &WZC_POINTER(out)->address);"
                 ),
             ];
-            self.accessor(
-                &format!("{stem}_new"),
-                &["size_t count".into(), format!("{handle} *out")],
-                &body,
-            );
+            self.accessor(&format!("{stem}_new"), &["size_t count".into(), out(handle)], &body);
             let body = format!("return {free}(sandbox, (int32_t)pointer.address);");
             self.accessor(&format!("{stem}_free"), std::slice::from_ref(&pointer), &[body]);
         }
@@ -253,14 +260,15 @@ impl<'a> Writer<'a> {
         if let Type::Scalar(ty) = to
             && *ty != Scalar::Bool
         {
-            for (verb, qualifier) in [("read", ""), ("write", "const ")] {
-                let params = [
-                    pointer.clone(),
-                    format!("{qualifier}{} *host", scalar(*ty)),
-                    "size_t count".into(),
-                ];
+            for (verb, qualifier, exact) in [("read", "", "OUT"), ("write", "const ", "IN")] {
+                // No element of the host's is narrower than a byte, and text has either sign.
+                let (param, host) = match size {
+                    1 => (format!("{qualifier}{} *host", scalar(*ty)), "host"),
+                    _ => (format!("WZC_{exact}({}) host", scalar(*ty)), "WZC_POINTER(host)"),
+                };
+                let params = [pointer.clone(), param, "size_t count".into()];
                 let body =
-                    format!("return {};", self.helper(verb, &format!("0, host, count, {size}")));
+                    format!("return {};", self.helper(verb, &format!("0, {host}, count, {size}")));
                 self.accessor(&format!("{stem}_{verb}"), &params, &[body]);
             }
         }
@@ -286,7 +294,10 @@ impl<'a> Writer<'a> {
             None => (
                 vec![format!(
                     "return {};",
-                    self.helper("get", &format!("{offset}, out, sizeof *out"))
+                    self.helper(
+                        "get",
+                        &format!("{offset},\n      WZC_POINTER(out), sizeof({ty_name})")
+                    )
                 )],
                 self.helper("write", &format!("{offset}, &value, 1, sizeof value")),
             ),
@@ -296,7 +307,7 @@ impl<'a> Writer<'a> {
                 let getter = vec![
                     "uint64_t bits = 0;".into(),
                     format!("wzc_status status = {read};"),
-                    format!("*out = ({ty_name})({extend}bits >> {});", 64 - width),
+                    format!("*WZC_POINTER(out) = ({ty_name})({extend}bits >> {});", 64 - width),
                     "return status;".into(),
                 ];
                 (
@@ -309,7 +320,7 @@ impl<'a> Writer<'a> {
             }
         };
         let pointer = format!("{handle} pointer");
-        self.accessor(&get, &[pointer.clone(), format!("{ty_name} *out")], &getter);
+        self.accessor(&get, &[pointer.clone(), out(ty_name)], &getter);
         self.accessor(&set, &[pointer, format!("{ty_name} value")], &[format!("return {setter};")]);
     }
 
@@ -348,23 +359,28 @@ impl<'a> Writer<'a> {
         let result = spell(&signature.result);
         let mut params: Vec<_> = signature.params.iter().map(spell).collect();
         params.insert(0, format!("struct {} *", self.name));
+        let add = self.claim(&format!("{stem}_add"));
+        let exact = format!("wzc_function_for_{add}");
+        let start = format!("WZC_EXACT({exact}, {result} (*)");
+        self.functions.push(list(&start, &params, ");\n", "    "));
         let params = [
-            list(&format!("{result} (*function)"), &params, "", "        "),
+            format!("{} *sandbox", self.name),
+            format!("{exact} function"),
             "void *data".into(),
             "wzc_callback *added".into(),
-            format!("{handle} *out"),
+            out(handle),
         ];
         let arguments = [
             format!("{}_instance(sandbox)", self.name),
             format!("\"{}\"", interface.lower(signature)),
-            "WZC_FUNCTION(function), data, added".into(),
+            "WZC_FUNCTION(WZC_POINTER(function)), data, added".into(),
         ];
         let body = [
             list("wzc_status status = wzc_callback_add", &arguments, ";", "      "),
-            "out->address = status == WZC_OK ? added->pointer : 0;".into(),
+            "WZC_POINTER(out)->address = status == WZC_OK ? added->pointer : 0;".into(),
             "return status;".into(),
         ];
-        self.accessor(&format!("{stem}_add"), &params, &body);
+        self.define(&format!("WZC_ACCESSOR {add}"), &params, &body);
     }
 
     fn function(&mut self, function: &'a Function) {
@@ -390,14 +406,14 @@ impl<'a> Writer<'a> {
             None => vec![list(&format!("return {callee}"), &arguments, ";", "      ")],
             Some(carrier) => {
                 let ty = self.ty(result);
-                params.push(format!("{ty} *out"));
+                params.push(out(&ty));
                 arguments.push("&carried".into());
                 vec![
                     format!("{} carried = 0;", scalar(carrier)),
                     list(&format!("wzc_status status = {callee}"), &arguments, ";", "      "),
                     match is_pointer(result) {
-                        true => "out->address = (uint32_t)carried;".into(),
-                        false => format!("*out = ({ty})carried;"),
+                        true => "WZC_POINTER(out)->address = (uint32_t)carried;".into(),
+                        false => format!("*WZC_POINTER(out) = ({ty})carried;"),
                     },
                     "return status;".into(),
                 ]

@@ -10,8 +10,13 @@ says 0 '"lied_about" is (i32) -> (i32), but its debug information says (i32, f64
 
 gcc -std=c99 "${flags[@]}" "${sanitize[@]}" "$here/host.c" ./evil.so "${runtime[@]}" -o host
 ./host
-narrow='wzc_status f(evil *lib, uint32_t *out) { return evil_wider_than_documented_typed(lib, out); }'
-says 1 incompatible-pointer-types gcc -I"$SDK/include" -include evil.typed.h -fsyntax-only -xc - <<< "$narrow"
+# A type that the library chose is an error even without warnings. The host's own code is left alone.
+for compiler in gcc clang-19; do
+  check=($compiler -I"$SDK/include" -include evil.typed.h -fsyntax-only -xc -)
+  says 1 "incompatible type" "${check[@]}" -w \
+    <<< 'wzc_status f(evil *lib, uint32_t *out) { return evil_wider_than_documented_typed(lib, out); }'
+  "${check[@]}" -w <<< 'long *f(int *own) { return own; }'
+done
 g++ -std=c++17 "${flags[@]}" "${sanitize[@]}" "$here/host.cpp" ./evil.so "${runtime[@]}" -o host
 ./host
 clang++-19 -std=c++17 "${flags[@]}" -fsyntax-only -include evil.typed.h "$here/host.cpp"

@@ -7,11 +7,39 @@
 #include <string.h>
 #include <wzc.h>
 
-/* The library chooses the types of out-parameters and callbacks. If a mismatch were only a warning,
- * as it is in older compilers, it could have a wide value stored in a narrow variable. */
-#ifndef __cplusplus
-#pragma GCC diagnostic error "-Wincompatible-pointer-types"
+/* The library chooses the types of out-parameters and callbacks, so a mismatch could have a wide
+ * value stored in a narrow variable. For a plain pointer, many C compilers only warn of that. A
+ * transparent union takes the same argument, and makes any other an error. */
+#ifdef __cplusplus
+#define WZC_EXACT(name, type) typedef __typeof__(type) name
+#define WZC_POINTER(exact) (exact)
+#else
+#define WZC_EXACT(name, type) \
+  typedef union {             \
+    __typeof__(type) pointer; \
+  } name __attribute__((transparent_union))
+#define WZC_POINTER(exact) ((exact).pointer)
 #endif
+
+/* Parameters that take exactly a `type *`, and a `const type *`. */
+#define WZC_OUT(type) wzc_out_##type
+#define WZC_IN(type) wzc_in_##type
+#define WZC_DECLARE(type)            \
+  WZC_EXACT(wzc_out_##type, type *); \
+  WZC_EXACT(wzc_in_##type, const type *)
+
+WZC_DECLARE(bool);
+WZC_DECLARE(char);
+WZC_DECLARE(int8_t);
+WZC_DECLARE(uint8_t);
+WZC_DECLARE(int16_t);
+WZC_DECLARE(uint16_t);
+WZC_DECLARE(int32_t);
+WZC_DECLARE(uint32_t);
+WZC_DECLARE(int64_t);
+WZC_DECLARE(uint64_t);
+WZC_DECLARE(float);
+WZC_DECLARE(double);
 
 #define WZC_ACCESSOR WZC_MUST_USE static inline wzc_status
 
