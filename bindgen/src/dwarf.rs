@@ -4,6 +4,7 @@
 //! well-formed [`Interface`] whose prototypes lower to the module's real Wasm types.
 
 mod entries;
+mod expansion;
 mod expression;
 mod layout;
 mod limits;

@@ -15,8 +15,10 @@ pub const MAX_DEPTH: u32 = 48;
 pub const MAX_TYPE_PARTS: u32 = 1024;
 /// The runtime's typed calls in Rust take no more.
 pub const MAX_PARAMS: usize = 20;
-/// The tokens of a macro, when it is expanded.
-pub const MAX_TOKENS: usize = 512;
+/// The tokens that are made or copied to expand one macro.
+pub const MAX_TOKENS: usize = 2048;
+/// Their bytes.
+pub const MAX_EXPANSION: usize = 1 << 18;
 
 /// Keeps the work in line with the input, though its parts may refer to each other many times.
 pub struct Budget(Cell<usize>);

@@ -5,17 +5,18 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use gimli::MacroEntry;
 use wzc_abi::names::is_identifier;
 
-use super::expression::{self, Scope, Token};
-use super::limits::{MAX_DEPTH, MAX_NAME, MAX_TOKENS};
+use super::expansion::{self, Definition};
+use super::expression::{self, Scope};
+use super::limits::MAX_NAME;
 use super::origin::Origin;
 use super::types::Reader;
 use crate::Error;
 use crate::model::{Constant, Machine, Scalar};
 
-/// The macros without parameters that are defined at the end of a unit.
+/// The macros that are defined at the end of a unit.
 #[derive(Default)]
 struct Macros<'a> {
-    bodies: HashMap<&'a str, &'a str>,
+    definitions: HashMap<&'a str, Definition<'a>>,
     /// Those that a header of the library defined, in order.
     public: Vec<&'a str>,
 }
@@ -52,9 +53,8 @@ pub fn add_constants(reader: &mut Reader, units: &BTreeSet<usize>) -> Result<(),
     for &unit in units {
         let macros = Macros::read(reader, unit)?;
         for &name in macros.public.iter().filter(|name| seen.insert(name)) {
-            let mut tokens = Vec::new();
-            let expanded = macros.expand(reader, name, &mut Vec::new(), &mut tokens, &mut 0);
-            let value = expanded.and_then(|()| expression::evaluate(&tokens, &names));
+            let text = expansion::expand(name, &macros.definitions, reader.budget);
+            let value = text.and_then(|t| expression::evaluate(&expression::tokens(&t)?, &names));
             constants.extend(value.map(|value| (name.to_owned(), value)));
         }
     }
@@ -79,13 +79,15 @@ impl<'a> Macros<'a> {
                     open_files.push(reader.entries.units[index].files.get(file as usize).copied());
                 }
                 MacroEntry::EndFile => drop(open_files.pop()),
-                MacroEntry::Undef { name, .. } => drop(macros.bodies.remove(text(name)?)),
+                MacroEntry::Undef { name, .. } => drop(macros.definitions.remove(text(name)?)),
                 MacroEntry::Define { text: definition, .. } => {
-                    let Some((name, body)) = text(definition)?.split_once(' ') else { continue };
+                    let Some((name, definition)) = Definition::parse(text(definition)?) else {
+                        continue;
+                    };
                     if !is_identifier(name) || name.len() > MAX_NAME {
                         continue;
                     }
-                    macros.bodies.insert(name, body);
+                    macros.definitions.insert(name, definition);
                     if open_files.last() == Some(&Some(Origin::Header)) && !name.starts_with('_') {
                         macros.public.push(name);
                     }
@@ -94,32 +96,5 @@ impl<'a> Macros<'a> {
             }
         }
         Ok(macros)
-    }
-
-    /// Appends what `name` expands to. As in C, a macro stays as it is inside its own expansion.
-    fn expand(
-        &self,
-        reader: &Reader,
-        name: &'a str,
-        active: &mut Vec<&'a str>,
-        tokens: &mut Vec<Token<'a>>,
-        count: &mut usize,
-    ) -> Option<()> {
-        let Some(body) = self.bodies.get(name).filter(|_| !active.contains(&name)) else {
-            tokens.push(Token::Word(name));
-            return Some(());
-        };
-        reader.budget.spend(body.len()).ok().filter(|()| active.len() < MAX_DEPTH as usize)?;
-        active.push(name);
-        for token in expression::tokens(body)? {
-            *count += 1;
-            match token {
-                _ if *count > MAX_TOKENS => return None,
-                Token::Word(word) => self.expand(reader, word, active, tokens, count)?,
-                other => tokens.push(other),
-            }
-        }
-        active.pop();
-        Some(())
     }
 }

@@ -108,7 +108,10 @@ impl<'a> Reader<'a> {
     /// The integer type that a visible typedef stands for.
     pub fn integer_typedef(&self, name: &str) -> Option<Scalar> {
         let (bare, _) = self.entries.bare(Some(*self.visible.get(&Key::Typedef(name))?));
-        scalar(&self.entries[bare?]).filter(|scalar| scalar.is_integer())
+        match self.entries[bare?].tag() {
+            gimli::DW_TAG_enumeration_type => Some(self.enum_repr(bare?)),
+            _ => scalar(&self.entries[bare?]).filter(|scalar| scalar.is_integer()),
+        }
     }
 
     /// `None` if the bindings cannot express the type.

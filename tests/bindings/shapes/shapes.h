@@ -9,6 +9,9 @@
 #define SHAPES_SUM SHAPES_SIDES + 1
 #define SHAPES_TWICE (SHAPES_SUM * 2)
 #define SHAPES_MIN (-0x7fffffffffffffffLL - 1)
+#define SHAPES_BIT(n) (UINT64_C(1) << (n))
+#define SHAPES_HIGH SHAPES_BIT(40)
+#define SHAPES_DEFAULT ((hue)5)
 #define SHAPES_NOT_A_CONSTANT shapes_count()
 
 enum { SHAPES_SIDES = 4 };
