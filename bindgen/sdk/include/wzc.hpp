@@ -5,6 +5,10 @@
 #ifndef WZC_HPP
 #define WZC_HPP
 
+#if __cplusplus < 201703L
+#error "wzc: these bindings need C++17 or later: use -std=c++17"
+#endif
+
 #include <wzc/callback.hpp>
 #include <wzc/error.hpp>
 #include <wzc/isolated.hpp>

@@ -7,6 +7,7 @@ cp shapes.wasm other.wasm
 bind shapes 2> /dev/null
 bind other 2> /dev/null
 cat > prelude.hpp <<'END'
+#include <ostream>
 #include <other.wzc.hpp>
 #include <shapes.wzc.hpp>
 namespace s = wzc::guest::shapes;
@@ -15,6 +16,7 @@ extern wzc::guest::other::sandbox other_lib;
 extern s::ptr<s::shape> shape;
 extern wzc::tainted<int> number;
 extern char host[8];
+extern std::ostream stream;
 END
 g++ -std=c++17 "${flags[@]}" prelude.hpp
 clang++-19 -std=c++17 "${flags[@]}" prelude.hpp -o prelude.pch

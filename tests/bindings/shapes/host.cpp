@@ -7,6 +7,7 @@
 namespace s = wzc::guest::shapes;
 
 static_assert(s::SHAPES_FLAG == 0x80000000u && s::SHAPES_TWICE == 6 && s::SHAPES_MIN == INT64_MIN);
+static_assert(s::SHAPES_HIGH == 1ull << 40 && s::SHAPES_DEFAULT == 5);
 static_assert(s::NO_COLOR == -1 && s::NEVER_MENTIONED == 9 && s::SHAPES_SIDES == 4);
 static_assert(std::string_view(s::SHAPES_VERSION) == "1.\"0\"");
 
@@ -75,6 +76,9 @@ static void arithmetic() {
   CHECK_EQUAL((smallest / -1).unchecked(), INT32_MIN);
   CHECK_EQUAL((7 / none + 7 % none + (smallest << 33)).unchecked(), 0);
   CHECK_EQUAL((-smallest >> 31).unchecked(), -1);
+  wzc::tainted<int> bits = 7;
+  bits <<= 4, bits ^= 1, bits /= 2, bits %= 50, bits >>= 1;
+  CHECK_EQUAL(bits.unchecked(), 3);
   CHECK((smallest < 0u).unchecked());
   CHECK_THROWS(smallest.in_range(0u, UINT64_MAX), "failed its validation");
   CHECK(!wzc::tainted<double>(std::numeric_limits<double>::quiet_NaN()).try_in_range(0, 1));

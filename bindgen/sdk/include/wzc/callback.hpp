@@ -75,7 +75,12 @@ class typed_closure<Machine, Function, Result(Params...)> final
     } else if constexpr (std::is_void_v<Result>) {
       (void)owner;
       function_(codec<Params>::decode(owner, params)...);
+    } else if constexpr (std::is_void_v<std::invoke_result_t<Function &, received<Params>...>>) {
+      static_assert(never<Function>, "wzc: this callback must return a value to the guest");
+      std::abort();
     } else {
+      static_assert(!is_owned<std::invoke_result_t<Function &, received<Params>...>>,
+                    "wzc: this would be freed at once: keep it in a variable, or .release() it");
       in<Result> result(function_(codec<Params>::decode(owner, params)...));
       if (!result.wzc_fits(owner)) fail(foreign_pointer);
       return result.wzc_carried();

@@ -7,6 +7,11 @@
 
 namespace wzc {
 
+template <class Library, class T>
+class owned;
+template <class Pointer>
+class callback;
+
 // What the host gets when the guest gives it a T.
 template <class T>
 using received = std::conditional_t<detail::is_number<T>, tainted<T>, T>;
@@ -62,6 +67,13 @@ template <class T>
 inline constexpr bool is_fn = false;
 template <class Library, class Signature>
 inline constexpr bool is_fn<fn<Library, Signature>> = true;
+
+template <class T>
+inline constexpr bool is_owned = false;
+template <class Library, class T>
+inline constexpr bool is_owned<owned<Library, T>> = true;
+template <class Pointer>
+inline constexpr bool is_owned<callback<Pointer>> = true;
 
 // Converts what the host passes, or says why it cannot go in.
 template <class T, class From>

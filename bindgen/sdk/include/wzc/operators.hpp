@@ -16,6 +16,25 @@ template <class... Operands>
 using if_from_guest = std::enable_if_t<(is_from_guest<Operands> || ...), int>;
 
 template <class T>
+inline constexpr bool is_operand =
+    is_number<T> || std::is_null_pointer_v<T> || is_ref<T> || is_handle<T>;
+template <class T>
+inline constexpr bool is_operand<tainted<T>> = is_number<T>;
+
+template <bool Fit, class A, class B>
+using if_operands = std::enable_if_t<(is_operand<A> && is_operand<B>) == Fit, if_from_guest<A, B>>;
+
+// For a guest's value that meets a stream, a host pointer, a string or the like.
+template <class A, class B>
+void refuse_operands() {
+  constexpr bool has_pointer = is_handle<A> || is_handle<B>;
+  static_assert(!has_pointer,
+                "wzc: a guest pointer is not a host pointer: use .read_array() or .read_string()");
+  static_assert(has_pointer,
+                "wzc: this value is tainted: use .validate(), .in_range() or .one_of() first");
+}
+
+template <class T>
 using loaded_type = std::decay_t<decltype(loaded(std::declval<const T &>()))>;
 
 template <class T>
@@ -65,15 +84,23 @@ auto comparison_key(const T &operand) {
 
 }  // namespace detail
 
-#define WZC_OPERATOR(symbol)                                   \
-  template <class A, class B, detail::if_from_guest<A, B> = 0> \
+// The first form refuses. It returns a `Refused`, so that no second error follows.
+#define WZC_OPERATOR_OR(symbol, Refused, refused)                                  \
+  template <class A, class B, detail::if_operands<false, std::decay_t<A>, B> = 0> \
+  Refused operator symbol([[maybe_unused]] A &&a, const B &) {                     \
+    detail::refuse_operands<std::decay_t<A>, B>();                                 \
+    return refused;                                                                \
+  }                                                                                \
+  template <class A, class B, detail::if_operands<true, A, B> = 0>                 \
   auto operator symbol(const A &a, const B &b)
+
+#define WZC_OPERATOR(symbol) WZC_OPERATOR_OR(symbol, A &&, std::forward<A>(a))
 
 #define WZC_ARITHMETIC(symbol, rule) \
   detail::rule(detail::number(a), detail::number(b), [](auto x, auto y) { return x symbol y; })
 
 #define WZC_COMPARISON(symbol)                                                        \
-  WZC_OPERATOR(symbol) {                                                              \
+  WZC_OPERATOR_OR(symbol, bool, false) {                                              \
     return tainted<bool>(detail::comparison_key(a) symbol detail::comparison_key(b)); \
   }
 
@@ -142,9 +169,15 @@ WZC_COMPARISON(>=)
 WZC_ASSIGNMENT(+)
 WZC_ASSIGNMENT(-)
 WZC_ASSIGNMENT(*)
+WZC_ASSIGNMENT(/)
+WZC_ASSIGNMENT(%)
 WZC_ASSIGNMENT(&)
 WZC_ASSIGNMENT(|)
+WZC_ASSIGNMENT(^)
+WZC_ASSIGNMENT(<<)
+WZC_ASSIGNMENT(>>)
 
+#undef WZC_OPERATOR_OR
 #undef WZC_OPERATOR
 #undef WZC_ARITHMETIC
 #undef WZC_COMPARISON

@@ -7,11 +7,6 @@
 
 namespace wzc {
 
-template <class Library, class T>
-class owned;
-template <class Pointer>
-class callback;
-
 // While this lives, the bindings check each read of its field against a copy in the host, and fail
 // if the guest has changed it. The host's own writes change both. It must not outlive its sandbox.
 class [[nodiscard]] frozen {
@@ -30,13 +25,6 @@ class [[nodiscard]] frozen {
 };
 
 namespace detail {
-
-template <class T>
-inline constexpr bool is_owned = false;
-template <class Library, class T>
-inline constexpr bool is_owned<owned<Library, T>> = true;
-template <class Pointer>
-inline constexpr bool is_owned<callback<Pointer>> = true;
 
 template <class Self>
 struct no_validation {
