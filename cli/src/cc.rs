@@ -5,6 +5,7 @@
 
 mod arguments;
 mod cache;
+mod dependencies;
 mod exceptions;
 mod interface;
 mod link;
@@ -54,7 +55,7 @@ pub fn run(args: Args, language: Language) -> Outcome {
     if arguments.links() {
         link::build(&toolchain, language, &arguments)
     } else {
-        let mut command = toolchain.compiler(language)?;
-        process::run(command.args(arguments.without_link_flags()))
+        let run = |words| process::run(toolchain.compiler(language)?.args(words));
+        arguments.compilations()?.into_iter().try_for_each(run)
     }
 }

@@ -107,10 +107,11 @@ pub fn module() -> ::wzc_typed::Result<::wzc_typed::runtime::Module> {{
         }
         for header in &self.headers {
             link.arg("--export-header").arg(header);
-            header.exists().then(|| watch(header));
         }
-        let wasm = stem.with_extension("wasm");
-        run(link.args(&self.flags).arg("-shared").arg("-o").arg(&wasm))?;
+        let [wasm, list] = ["wasm", "d"].map(|end| stem.with_extension(end));
+        link.args(&self.flags).args(["-shared", "-MD", "-MF"]).arg(&list);
+        run(link.arg("-o").arg(&wasm))?;
+        watch_dependencies(&fs::read_to_string(list)?);
         Ok(wasm)
     }
 }

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::dependencies::Dependencies;
 use crate::failure::{Failure, Outcome};
 use crate::files;
 
@@ -32,6 +33,7 @@ pub enum LinkItem {
 #[derive(Default)]
 pub struct Arguments {
     pub compile_flags: Vec<OsString>,
+    pub dependencies: Dependencies,
     pub link_items: Vec<LinkItem>,
     pub output: Option<PathBuf>,
     pub headers: Vec<PathBuf>,
@@ -61,11 +63,28 @@ impl Arguments {
                 parsed.output = Some(output.into());
             } else if let Some(name) = value_of("-x") {
                 language = Some(name).filter(|name| name != "none");
+            } else if let Some(file) = value_of("-MF") {
+                parsed.dependencies.file = Some(file.into());
+            } else if let Some(target) = value_of("-MT") {
+                parsed.dependencies.targets.extend(["-MT".into(), target]);
+            } else if let Some(target) = value_of("-MQ") {
+                parsed.dependencies.targets.extend(["-MQ".into(), target]);
+            } else if listed("-MD -MMD -MP", &word) {
+                parsed.dependencies.switches.push(word);
             } else if word == "-shared" {
                 parsed.shared = true;
+            } else if word == "-r" {
+                return Err(Failure::usage("-r is not supported: put the objects in an archive"));
             } else if !listed(IGNORED, &word) {
                 parsed.add_flag(word, separate);
             }
+        }
+        if let Some(output) = &parsed.output {
+            let mut inputs = parsed.inputs().chain(parsed.headers.iter().map(PathBuf::as_path));
+            // To a compiler, `-` is a standard stream.
+            inputs.try_for_each(|i| {
+                if i == "-" { Ok(()) } else { files::check_distinct(i, output) }
+            })?;
         }
         Ok(parsed)
     }
@@ -88,7 +107,7 @@ impl Arguments {
     }
 
     pub fn links(&self) -> bool {
-        self.link_items.iter().any(|item| !matches!(item, LinkItem::Flag(_)))
+        (self.inputs().next().is_some() || self.link_flags().any(|flag| flag.starts_with(b"-l")))
             && !self.compile_flags.iter().any(|flag| listed(STOP_BEFORE_LINKING, flag))
     }
 
@@ -99,18 +118,31 @@ impl Arguments {
         })
     }
 
-    /// The arguments of a command that does not link.
-    pub fn without_link_flags(&self) -> Vec<OsString> {
-        let mut words = self.compile_flags.clone();
-        for item in &self.link_items {
-            match item {
-                LinkItem::Source { path, language } => words.extend(source(path, language)),
-                LinkItem::Object(path) => words.push(path.into()),
-                LinkItem::Flag(_) => {}
-            }
+    /// The files that it names as inputs.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.link_items.iter().filter_map(|item| match item {
+            LinkItem::Source { path, .. } | LinkItem::Object(path) => Some(path.as_path()),
+            LinkItem::Flag(_) => None,
+        })
+    }
+
+    /// A command that does not link, as one command for each input. Given several, `zig cc -c`
+    /// would merge them into one object.
+    pub fn compilations(&self) -> Outcome<Vec<Vec<OsString>>> {
+        let inputs = self.link_items.iter().filter_map(|item| match item {
+            LinkItem::Source { path, language } => Some(source(path, language)),
+            LinkItem::Object(path) => Some(source(path, &None)),
+            LinkItem::Flag(_) => None,
+        });
+        let mut inputs: Vec<_> = inputs.collect();
+        if inputs.len() > 1 && self.output.is_some() {
+            return Err(Failure::usage("-o takes the output of one input, unless they are linked"));
         }
-        words.extend(self.output.iter().flat_map(|output| ["-o".into(), output.into()]));
-        words
+        // A question such as --version has none.
+        inputs.resize(inputs.len().max(1), Vec::new());
+        let mut flags = [&self.compile_flags[..], &self.dependencies.flags()].concat();
+        flags.extend(self.output.iter().flat_map(|output| ["-o".into(), output.into()]));
+        Ok(inputs.into_iter().map(|input| [&flags[..], &input].concat()).collect())
     }
 }
 

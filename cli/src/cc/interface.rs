@@ -10,8 +10,19 @@ use super::Language;
 use crate::failure::{Failure, Outcome};
 use crate::files;
 
-/// Writes the unit into `folder`.
-pub fn write_source(headers: &[PathBuf], language: Language, folder: &Path) -> Outcome<PathBuf> {
+/// The flag in a line marker of the preprocessor's.
+const SYSTEM_HEADER: char = '3';
+/// The words before a name that a function may have as well.
+const TAGS: [&str; 4] = ["struct", "union", "enum", "class"];
+
+/// The path of the unit in `folder`.
+pub fn source_in(folder: &Path, language: Language) -> PathBuf {
+    let extension = if language == Language::C { "c" } else { "cpp" };
+    folder.join(wzc_bindgen::INTERFACE_UNIT).with_extension(extension)
+}
+
+/// Writes the unit to `source`.
+pub fn write_source(headers: &[PathBuf], source: &Path) -> Outcome {
     // Some headers, such as libjpeg's, expect these before them.
     let mut text = String::from("#include <stddef.h>\n#include <stdio.h>\n");
     for header in headers {
@@ -20,10 +31,7 @@ pub fn write_source(headers: &[PathBuf], language: Language, folder: &Path) -> O
         let unfit = || Failure::usage(format_args!("cannot #include {}", header.display()));
         text += &format!("#include \"{}\"\n", name.ok_or_else(unfit)?);
     }
-    let extension = if language == Language::C { "c" } else { "cpp" };
-    let source = folder.join(wzc_bindgen::INTERFACE_UNIT).with_extension(extension);
-    files::write(&source, text.as_bytes())?;
-    Ok(source)
+    files::write(source, text.as_bytes())
 }
 
 /// A header is a file, or else a name for the include path.
@@ -31,8 +39,8 @@ fn locate(header: &Path) -> PathBuf {
     header.canonicalize().unwrap_or_else(|_| header.into())
 }
 
-/// The names in `headers` that look like those of functions: outside any braces but those of
-/// `extern "C"`, and followed by `(` or `)(`. Only the defined ones among them get exported.
+/// The names that may be those of functions, in `headers` and in what they include but for the
+/// system's headers. Only the ones that are defined as functions get exported.
 pub fn declared_functions(preprocessed: &str, headers: &[PathBuf]) -> BTreeSet<String> {
     let headers: Vec<_> = headers.iter().map(|header| locate(header)).collect();
     let mut tokens = Vec::new();
@@ -40,23 +48,41 @@ pub fn declared_functions(preprocessed: &str, headers: &[PathBuf]) -> BTreeSet<S
     for line in preprocessed.lines() {
         if !line.starts_with('#') {
             tokens.extend(split(line).map(|token| (token, is_wanted)));
-        } else if let Some(file) = line.strip_prefix("# ").and_then(|line| line.split('"').nth(1)) {
-            let file = locate(Path::new(file));
-            is_wanted = headers.iter().any(|header| file.ends_with(header));
+        } else if let Some((start, flags)) =
+            line.strip_prefix("# ").and_then(|l| l.rsplit_once('"'))
+        {
+            let file = Path::new(start.split_once('"').map_or("", |(_, file)| file));
+            is_wanted = !flags.contains(SYSTEM_HEADER)
+                || headers.iter().any(|header| locate(file).ends_with(header));
         }
     }
 
     let mut names = BTreeSet::new();
-    let mut depth = 0_usize;
+    let (mut braces, mut parentheses) = (0_usize, 0_usize);
     let text = |index: usize| tokens.get(index).map_or("", |(token, _)| *token);
     for (index, &(token, is_wanted)) in tokens.iter().enumerate() {
-        match (token, text(index + 1), text(index + 2)) {
-            ("{", ..) if text(index.wrapping_sub(2)) != "extern" => depth += 1,
-            ("}", ..) => depth = depth.saturating_sub(1),
-            (_, "(", _) | (_, ")", "(") if is_wanted && depth == 0 => {
-                names.insert(token.to_owned());
-            }
+        let before = |distance| text(index.wrapping_sub(distance));
+        match token {
+            "{" if before(2) != "extern" => braces += 1,
+            "}" => braces = braces.saturating_sub(1),
+            "(" => parentheses += 1,
+            ")" => parentheses = parentheses.saturating_sub(1),
             _ => {}
+        }
+        let name = match (token, text(index + 1), text(index + 2)) {
+            // A label gives a function another symbol.
+            ("asm" | "__asm" | "__asm__", "(", label) => label.trim_matches('"'),
+            (_, "(", _) | (_, ")", "(") => token,
+            // With a typedef of its type, a function is declared without parentheses.
+            (_, ";" | "," | "__attribute__", _)
+                if parentheses == 0 && !TAGS.contains(&before(1)) =>
+            {
+                token
+            }
+            _ => continue,
+        };
+        if is_wanted && braces == 0 {
+            names.insert(name.to_owned());
         }
     }
     names

@@ -12,18 +12,21 @@ use super::objects::Definitions;
 use super::toolchain::Toolchain;
 use super::{Language, exceptions, interface, process};
 use crate::failure::{Failure, Outcome};
+use crate::files;
 
 struct Build<'a> {
     toolchain: &'a Toolchain,
     language: Language,
     arguments: &'a Arguments,
+    output: &'a Path,
     scratch: &'a Path,
 }
 
 pub fn build(toolchain: &Toolchain, language: Language, arguments: &Arguments) -> Outcome {
     let scratch =
         tempfile::tempdir().map_err(|e| Failure::io("write", &std::env::temp_dir(), e))?;
-    let build = Build { toolchain, language, arguments, scratch: scratch.path() };
+    let output = arguments.output.as_deref().unwrap_or("a.out".as_ref());
+    let build = Build { toolchain, language, arguments, output, scratch: scratch.path() };
     let (mut line, definitions) = build.compile_sources()?;
 
     let mut exports = BTreeSet::from(["malloc".to_owned(), "free".to_owned()]);
@@ -32,17 +35,28 @@ pub fn build(toolchain: &Toolchain, language: Language, arguments: &Arguments) -
     let names_exports = definitions.has_exports
         || has_flag("-rdynamic")
         || arguments.link_flags().any(|flag| exports_functions(&String::from_utf8_lossy(flag)));
-    let is_library = arguments.shared || !definitions.has_main;
+    let mut is_library = arguments.shared || !definitions.has_main;
+    // Many a library's archive holds a test program, so `main` there counts only as a last resort.
+    let is_undecided =
+        is_library && !arguments.shared && !names_exports && arguments.headers.is_empty();
+    if let Some(member) = definitions.archived_main.as_ref().filter(|_| is_undecided) {
+        // The linker would settle for the C library's stand-in.
+        let object = build.scratch.join("main.o");
+        files::write(&object, member)?;
+        line.insert(0, object.into());
+        is_library = false;
+    }
     if !arguments.headers.is_empty() {
         exports.extend(build.compile_interface(&definitions, &mut line)?);
     } else if is_library && !names_exports && !has_flag("-mexec-model=command") {
         exports.extend(definitions.listed()?.own.iter().cloned());
     }
+    build.write_dependencies()?;
     if is_library && !has_flag("-mexec-model=") {
         line.push("-mexec-model=reactor".into());
     }
     line.extend(exports.iter().map(|name| format!("-Wl,--export={name}").into()));
-    line.extend(["-o".into(), arguments.output.clone().unwrap_or("a.out".into()).into()]);
+    line.extend(["-o".into(), output.into()]);
 
     if toolchain.is_zig && language == Language::Cxx {
         link_with_exceptions(toolchain, line)
@@ -54,6 +68,15 @@ pub fn build(toolchain: &Toolchain, language: Language, arguments: &Arguments) -
 fn exports_functions(flag: &str) -> bool {
     let exporting = ["--export", "--export-if-defined", "--export-all", "--export-dynamic"];
     flag.split([',', '=']).any(|word| exporting.contains(&word))
+}
+
+/// What `flag` says about the archives after it, if anything.
+fn takes_whole_archives(flag: &OsStr) -> Option<bool> {
+    flag.to_str()?.rsplit(',').find_map(|word| match word {
+        "--whole-archive" => Some(true),
+        "--no-whole-archive" => Some(false),
+        _ => None,
+    })
 }
 
 impl Definitions {
@@ -73,30 +96,45 @@ impl Build<'_> {
     /// Returns the link line, with objects in place of sources.
     fn compile_sources(&self) -> Outcome<(Vec<OsString>, Definitions)> {
         let (mut line, mut inputs, mut commands) = (Vec::new(), Vec::new(), Vec::new());
+        let mut is_whole = false;
+        let dependencies = &self.arguments.dependencies;
         for (index, item) in self.arguments.link_items.iter().enumerate() {
             let input = match item {
                 LinkItem::Source { path, language } => {
                     let object = self.scratch.join(format!("{index}.o"));
                     let mut command = self.compiler()?;
                     command.arg("-c").args(arguments::source(path, language));
+                    command.args(dependencies.flags_for_part(&object, self.output));
                     command.arg("-o").arg(&object);
                     commands.push(command);
                     object
                 }
                 LinkItem::Object(path) => path.clone(),
                 LinkItem::Flag(flag) => {
-                    inputs.extend(self.find_archive(flag));
+                    is_whole = takes_whole_archives(flag).unwrap_or(is_whole);
+                    inputs.extend(self.find_archive(flag).map(|archive| (archive, is_whole)));
                     line.push(flag.clone());
                     continue;
                 }
             };
             line.push(input.clone().into());
-            inputs.push(input);
+            inputs.push((input, is_whole));
         }
         process::run_all(commands)?;
         let mut definitions = Definitions::default();
-        inputs.iter().for_each(|input| definitions.add(input));
+        inputs.iter().for_each(|(input, is_whole)| definitions.add(input, *is_whole));
         Ok((line, definitions))
+    }
+
+    fn write_dependencies(&self) -> Outcome {
+        let Arguments { dependencies, link_items, .. } = self.arguments;
+        // A Makefile may link with its CFLAGS, and `lib.d` would then replace the rule of `lib.o`.
+        let compiles = link_items.iter().any(|item| matches!(item, LinkItem::Source { .. }));
+        if !compiles && dependencies.file.is_none() {
+            return Ok(());
+        }
+        let ours = interface::source_in(self.scratch, self.language);
+        dependencies.gather(self.scratch, &ours, self.output)
     }
 
     fn find_archive(&self, flag: &OsStr) -> Option<PathBuf> {
@@ -114,7 +152,8 @@ impl Build<'_> {
         line: &mut Vec<OsString>,
     ) -> Outcome<Vec<String>> {
         let headers = &self.arguments.headers;
-        let source = interface::write_source(headers, self.language, self.scratch)?;
+        let source = interface::source_in(self.scratch, self.language);
+        interface::write_source(headers, &source)?;
         let preprocessed = process::read(self.compiler()?.args(["-w", "-E"]).arg(&source))?;
         let declared = interface::declared_functions(&preprocessed, headers);
         let exports: Vec<_> = declared.intersection(&definitions.listed()?.all).cloned().collect();
@@ -126,6 +165,7 @@ impl Build<'_> {
         let object = source.with_extension("o");
         let mut command = self.compiler()?;
         command.args(["-w", "-fno-eliminate-unused-debug-types", "-fstandalone-debug"]);
+        command.args(self.arguments.dependencies.flags_for_part(&object, self.output));
         command.arg(format!("-ffile-prefix-map={}=.", self.scratch.display()));
         process::run(command.arg("-c").arg(source).arg("-o").arg(&object))?;
         line.push(object.into());

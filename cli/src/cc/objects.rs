@@ -16,9 +16,11 @@ const MAIN: [&str; 2] = ["__main_argc_argv", "__main_void"];
 pub struct Definitions {
     /// The functions that are not static.
     pub all: BTreeSet<String>,
-    /// Those among them that are not weak, and not in an archive.
+    /// Those among them that are not weak, and that are linked whether or not they are used.
     pub own: BTreeSet<String>,
     pub has_main: bool,
+    /// The first member of an archive that defines `main`.
+    pub archived_main: Option<Vec<u8>>,
     /// Whether some function has the attribute `export_name`.
     pub has_exports: bool,
     /// Whether some object is LLVM bitcode, whose functions are not listed here.
@@ -26,8 +28,9 @@ pub struct Definitions {
 }
 
 impl Definitions {
-    /// Adds a file. If it is missing or damaged, the linker will say so.
-    pub fn add(&mut self, path: &Path) {
+    /// Adds a file. If it is missing or damaged, the linker will say so. The members of an archive
+    /// that `is_whole` count as objects.
+    pub fn add(&mut self, path: &Path, is_whole: bool) {
         let Ok(bytes) = fs::read(path) else { return };
         let Some(mut members) = bytes.strip_prefix(ARCHIVE_MAGIC) else {
             let mentions = |name: &&str| bytes.windows(name.len()).any(|w| w == name.as_bytes());
@@ -35,7 +38,7 @@ impl Definitions {
             return self.add_object(&bytes, true);
         };
         while let Some((member, rest)) = first_member(members) {
-            self.add_object(member, false);
+            self.add_object(member, is_whole);
             members = rest;
         }
     }
@@ -48,6 +51,9 @@ impl Definitions {
             }
             self.all.insert(name.into());
             self.has_main |= is_own && MAIN.contains(&name);
+            if !is_own && MAIN.contains(&name) {
+                self.archived_main.get_or_insert_with(|| bytes.into());
+            }
             self.has_exports |= is_own && flags.contains(SymbolFlags::EXPORTED);
             if is_own && !flags.contains(SymbolFlags::BINDING_WEAK) {
                 self.own.insert(name.into());

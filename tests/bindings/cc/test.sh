@@ -18,9 +18,12 @@ exports() {
   grep -oP 'wzc_status library_\K\w+' library.wzc.h | grep -vx new | LC_ALL=C sort | xargs
 }
 cat > library.h <<'END'
-int declared(void), (wrapped)(void), undefined(void);
+#include "included.h"
+int declared(void), undefined(int internal, int);
+struct internal;
 struct table { int (*internal)(void); };
 END
+echo 'int (wrapped)(void);' > included.h
 cat > library.c <<'END'
 #include <assert.h>
 #if !defined __wasm_simd128__ || !defined __wasm_bulk_memory__ || defined NDEBUG
@@ -43,6 +46,24 @@ grep -q library.c library.d
 echo 'int first(void) { return 0; }' > first.c
 echo "-L. -l parts --export-header 'library.h'" > arguments
 [ "$(exports cc -shared first.c @arguments)" = "_initialize declared free malloc wrapped" ]
+
+for archive in "-Wl,--whole-archive libparts.a -Wl,--no-whole-archive" "-L. -lparts --export-header=library.h"; do
+  [[ "$(exports cc -shared $archive)" == "_initialize declared free "* ]]
+done
+
+# Each source gets an object, and `main` may come from an archive.
+echo 'int first(void); int main(void) { return first() + 7; }' > main.c
+wzc cc -c first.c main.c
+"$WZC_TOOLCHAIN" ar rcs libmain.a main.o
+wzc cc first.o libmain.a -o program.wasm
+says 7 "" wzc run program.wasm
+says 2 "-o takes the output of one input" wzc cc -c first.c main.c -o both.o
+says 2 "would overwrite first.c" wzc cc first.c -o first.c
+
+# A command that links lists what all its parts read. Functions have two more ways to be declared.
+echo 'typedef int action(void); action first; int old(void) __asm__("internal");' > odd.h
+[ "$(exports cc -MMD first.c library.c --export-header=odd.h)" = "_initialize first free internal malloc" ]
+[ "$(tr -d '\\' < library.d | xargs)" = "library.wasm: first.c library.wasm: library.c library.wasm: $(pwd -P)/odd.h" ]
 
 echo 'int broken(' > broken.c
 says 1 "broken.c:1:" wzc cc broken.c -o library.wasm
