@@ -8,11 +8,19 @@ wzc cc counter.c -DSTEP=100 -o vendor/third.wasm
 wzc compile vendor/third.wasm
 echo '#error a header that comes with a binary is not to be used' > vendor/third.wzc.h
 
+printf '#include "counter.h"\n#include "version.h"\n' > umbrella.h
+echo '#define VERSION (A * 100 + B * 10 + 1)' > version.h
+
 cmake -B build -DCMAKE_PREFIX_PATH="$SDK"
 cmake --build build
 [ "$(build/together)" = "1 10 100 1000;2 20 200 2000;" ]
 says 1 "" grep second <(ldd build/together)
+says 0 libfirst.wzc.so ldd build/together
 says 1 "" grep -E 'Compiling|Linking|Verifying' <(cmake --build build)
+
+sed -i 's/+ 1)/+ 2)/' version.h
+cmake --build build --target loose-ends_wzc
+grep -q 'loose_ends_VERSION = 452' build/loose-ends.wzc/loose_ends.typed.h
 
 sed -i 's/COUNTER_START 0/COUNTER_START 5/' counter.h
 cmake --build build

@@ -13,7 +13,8 @@ function(wzc_add_library target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;NATIVE" "NAME;CPU;RUNTIME;WASM;PREBUILT"
     "SOURCES;HEADERS;INCLUDE_DIRECTORIES;COMPILE_DEFINITIONS;COMPILE_OPTIONS;LINK_OPTIONS")
   _wzc_check_arguments()
-  set(name "${target}")
+  _wzc_normalize_arguments()
+  string(MAKE_C_IDENTIFIER "${target}" name)
   if(DEFINED arg_NAME)
     set(name "${arg_NAME}")
   endif()
@@ -47,7 +48,7 @@ function(wzc_add_library target)
   add_dependencies(${target} ${target}_wzc)
 endfunction()
 
-macro(_wzc_check_arguments)
+function(_wzc_check_arguments)
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "wzc_add_library(${target}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(DEFINED arg_SOURCES AND (DEFINED arg_WASM OR DEFINED arg_PREBUILT))
@@ -57,14 +58,56 @@ macro(_wzc_check_arguments)
   elseif(NOT DEFINED arg_SOURCES AND (arg_NATIVE OR DEFINED arg_HEADERS))
     message(FATAL_ERROR "wzc_add_library(${target}): NATIVE and HEADERS need SOURCES")
   endif()
+  if("${arg_SOURCES};${arg_HEADERS}" MATCHES "\\$<")
+    message(FATAL_ERROR "wzc_add_library(${target}): SOURCES and HEADERS take no generator "
+      "expressions")
+  endif()
+endfunction()
+
+# Reads paths and definitions as add_library() and its kin would.
+function(_wzc_normalize_arguments)
+  # This splits a list that was given in quotes.
+  set(arg_HEADERS ${arg_HEADERS})
+  set(arg_COMPILE_DEFINITIONS ${arg_COMPILE_DEFINITIONS})
+  list(TRANSFORM arg_COMPILE_DEFINITIONS REPLACE "^-D" "")
+  list(TRANSFORM arg_INCLUDE_DIRECTORIES REPLACE "^\\$<BUILD_INTERFACE:([^$]*)>$" "\\1")
   foreach(keyword WASM PREBUILT SOURCES INCLUDE_DIRECTORIES)
-    foreach(path IN LISTS arg_${keyword})
-      cmake_path(ABSOLUTE_PATH path NORMALIZE)
-      list(POP_FRONT arg_${keyword})
-      list(APPEND arg_${keyword} "${path}")
+    set(given ${arg_${keyword}})
+    set(paths "")
+    foreach(path IN LISTS given)
+      if(NOT path MATCHES "^\\$<")
+        _wzc_locate()
+      endif()
+      list(APPEND paths "${path}")
     endforeach()
+    if(paths)
+      set(arg_${keyword} "${paths}" PARENT_SCOPE)
+    endif()
   endforeach()
-endmacro()
+  return(PROPAGATE arg_HEADERS arg_COMPILE_DEFINITIONS)
+endfunction()
+
+# Makes `path` absolute. What is not in the source folder may be generated in the build folder.
+function(_wzc_locate)
+  cmake_path(ABSOLUTE_PATH path BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE
+    OUTPUT_VARIABLE built)
+  cmake_path(ABSOLUTE_PATH path NORMALIZE)
+  get_source_file_property(is_generated "${built}" GENERATED)
+  if(NOT EXISTS "${path}" AND (is_generated OR EXISTS "${built}"))
+    set(path "${built}")
+  endif()
+  return(PROPAGATE path)
+endfunction()
+
+# Appends to `variable` a generator expression that gives each item after `prefix`. The items go
+# through a property, as they may hold commas, or expressions that give several or none.
+function(_wzc_append_flags variable property prefix)
+  set_property(TARGET ${target} PROPERTY ${property} ${ARGN})
+  set(items "$<FILTER:$<GENEX_EVAL:$<TARGET_PROPERTY:${target},${property}>>,INCLUDE,.>")
+  list(APPEND ${variable}
+    "$<$<NOT:$<STREQUAL:${items},>>:${prefix}$<JOIN:${items},$<SEMICOLON>${prefix}>>")
+  return(PROPAGATE ${variable})
+endfunction()
 
 # Sets `headers` to the full paths of HEADERS, and `includes` to the include path.
 function(_wzc_find_headers)
@@ -94,19 +137,31 @@ endfunction()
 
 function(_wzc_build_wasm)
   _wzc_find_headers()
-  list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE flags)
-  list(TRANSFORM arg_COMPILE_DEFINITIONS PREPEND -D OUTPUT_VARIABLE definitions)
-  list(APPEND flags ${definitions} ${arg_COMPILE_OPTIONS})
+  set(flags "")
+  set(link_flags "")
+  _wzc_append_flags(flags _WZC_INCLUDES -I ${includes})
+  _wzc_append_flags(flags _WZC_DEFINITIONS -D ${arg_COMPILE_DEFINITIONS})
+  _wzc_append_flags(flags _WZC_COMPILE_OPTIONS "" ${arg_COMPILE_OPTIONS})
+  _wzc_append_flags(link_flags _WZC_LINK_OPTIONS "" ${arg_LINK_OPTIONS})
   set(objects "")
   set(linker cc)
+  # Generated headers must exist before anything is compiled.
+  set(generated "")
+  foreach(file IN LISTS arg_SOURCES headers)
+    get_source_file_property(is_generated "${file}" GENERATED)
+    if(is_generated AND NOT file MATCHES "\\.(c|cc|cpp|cxx)$")
+      list(APPEND generated "${file}")
+    endif()
+  endforeach()
   foreach(source IN LISTS arg_SOURCES)
-    if(source MATCHES "\\.(h|hh|hpp|hxx)$")
-      continue()
-    elseif(source MATCHES "\\.c$")
+    if(source MATCHES "\\.[csS]$")
       set(compiler cc)
-    else()
+    elseif(source MATCHES "\\.(cc|cp|cpp|cxx|c\\+\\+|C|CPP)$")
       set(compiler c++)
       set(linker c++)
+    else()
+      # As in add_library(), any other file is not compiled.
+      continue()
     endif()
     list(LENGTH objects index)
     cmake_path(GET source FILENAME file)
@@ -114,17 +169,18 @@ function(_wzc_build_wasm)
     add_custom_command(OUTPUT "${object}"
       COMMAND "${WZC_EXECUTABLE}" ${compiler} ${flags} -MD -MF "${object}.d" -MQ "${object}"
         -c "${source}" -o "${object}"
-      DEPENDS "${source}" "${WZC_EXECUTABLE}" DEPFILE "${object}.d"
-      COMMENT "Compiling ${file} to Wasm" VERBATIM)
+      DEPENDS "${source}" ${generated} "${WZC_EXECUTABLE}" DEPFILE "${object}.d"
+      COMMENT "Compiling ${file} to Wasm" COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND objects "${object}")
   endforeach()
 
   set(wasm "${folder}/${name}.wasm")
   list(TRANSFORM headers PREPEND --export-header= OUTPUT_VARIABLE exports)
   add_custom_command(OUTPUT "${wasm}"
-    COMMAND "${WZC_EXECUTABLE}" ${linker} -shared ${flags} ${exports} ${objects} ${arg_LINK_OPTIONS}
-      -o "${wasm}"
-    DEPENDS ${objects} ${headers} COMMENT "Linking ${name}.wasm" VERBATIM)
+    COMMAND "${WZC_EXECUTABLE}" ${linker} -shared ${flags} ${exports} ${objects} ${link_flags}
+      -MD -MF "${wasm}.d" -o "${wasm}"
+    DEPENDS ${objects} ${headers} DEPFILE "${wasm}.d"
+    COMMENT "Linking ${name}.wasm" COMMAND_EXPAND_LISTS VERBATIM)
   return(PROPAGATE wasm headers includes)
 endfunction()
 
@@ -138,7 +194,8 @@ function(_wzc_bindings extension)
 endfunction()
 
 function(_wzc_link_sandbox)
-  set(library "${folder}/lib${target}.so")
+  # As libpng.so, a target `png` would be taken for the native library, and the reverse.
+  set(library "${folder}/lib${target}.wzc.so")
   set(header "${folder}/${name}.wzc.h")
   if(DEFINED arg_PREBUILT)
     # What gets linked is the copy that was verified, and it has its name only once it has passed.
