@@ -7,8 +7,10 @@ use crate::memory::linear::{no_memory, out_of_range};
 use crate::memory::shared::{SharedMemory, load_bytes, store_bytes};
 use crate::module::Module;
 use crate::value::Value;
+use std::cell::UnsafeCell;
 use std::ffi::c_void;
-use std::marker::PhantomData;
+use std::marker::{PhantomData, PhantomPinned};
+use std::panic::RefUnwindSafe;
 use std::ptr::{self, NonNull};
 use std::slice;
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -19,8 +21,18 @@ use wzc_abi::types::ValType;
 /// An instance, borrowed. Its address is the instance pointer that compiled code and C use.
 ///
 /// Memories, globals and tables are named by their index in the module: see [`Module::export`].
+///
+/// It must never be moved out of a reference, even for a moment, as crates like `replace_with` can.
 #[repr(C)]
-pub struct Guest(PhantomData<*mut u8>);
+pub struct Guest(
+    // The slot is read and written through a reference's address, and by other ways meanwhile. Only
+    // these two types keep the compiler from taking a reference as read-only, or as the only way.
+    UnsafeCell<PhantomPinned>,
+    PhantomData<*mut u8>,
+);
+
+// A panic in a call leaves the instance trapped, and never half changed.
+impl RefUnwindSafe for Guest {}
 
 impl Guest {
     #[inline]

@@ -1,5 +1,5 @@
 use crate::{call, instance, module};
-use wzc_runtime::{ErrorKind, Imports, Instance, Options, Trap};
+use wzc_runtime::{ErrorKind, Guest, Imports, Instance, Options, Trap};
 
 const PAGE: u64 = 1 << 16;
 
@@ -107,4 +107,22 @@ fn a_slot_shows_nothing_of_its_tenants_whichever_pages_they_write() {
             }
         }
     }
+}
+
+#[test]
+fn a_write_through_a_pointer_from_a_shared_borrow_is_not_optimised_away() {
+    #[inline(never)]
+    fn write(guest: &Guest) {
+        // SAFETY: the memory has a page, and nothing borrows it.
+        unsafe { guest.as_ptr().cast::<u8>().write(7) };
+    }
+    #[inline(never)]
+    fn before_and_after(guest: &Guest) -> [u8; 2] {
+        // SAFETY: likewise.
+        let read = || unsafe { guest.as_ptr().cast::<u8>().read() };
+        let before = read();
+        write(guest);
+        [before, read()]
+    }
+    assert_eq!(before_and_after(&instance("(memory 1)")), [0, 7]);
 }
