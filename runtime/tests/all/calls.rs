@@ -1,6 +1,7 @@
 use crate::{call, instance, instance_with, module, run};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use wzc_abi::context::{Field, Layout};
 use wzc_runtime::ValType::{F32, F64, I32, I64, V128};
 use wzc_runtime::{
     ErrorKind, FuncType, Guest, HostFunc, Imports, Instance, Options, Trap, ValType, Value,
@@ -166,5 +167,46 @@ fn deleting_an_instance_from_its_start_function_fails_the_creation() {
     for _ in 0..2 {
         let error = Instance::new(&module, &imports, &Options::new()).unwrap_err();
         assert_eq!(error.trap(), Some(Trap::Host));
+    }
+}
+
+/// Calls import 0 as hand-written guest code may, which looks at the result before the trap word.
+fn result_on_a_dirty_stack(guest: &mut Guest) -> u64 {
+    let slot = Layout::of(guest.module().metadata()).unwrap().offset(Field::Import(0));
+    let result;
+    // SAFETY: the stack below rsp is free, and the call keeps to the host convention.
+    unsafe {
+        std::arch::asm!(
+            "lea rdi, [rsp - 512]",
+            "mov ecx, 512",
+            "mov al, 0xff",
+            "rep stosb",
+            "mov rdi, rsi",
+            "mov rax, rdx",
+            "call [rax]",
+            in("rsi") guest.as_ptr(),
+            in("rdx") guest.as_ptr().wrapping_byte_offset(slot as isize),
+            lateout("rax") result,
+            clobber_abi("C"),
+        );
+    }
+    result
+}
+
+#[test]
+fn a_host_function_that_fails_returns_nothing_of_the_stack() {
+    let functions = [
+        HostFunc::wrap(|_: &mut Guest| Err::<i64, _>(Trap::Host)),
+        HostFunc::wrap(|_: &mut Guest| -> i64 { std::panic::resume_unwind(Box::new(())) }),
+        HostFunc::dynamic(FuncType { params: vec![], results: vec![I64] }, |_, _, results| {
+            results[0] = Value::F32(1.0);
+            Ok(())
+        }),
+    ];
+    for function in functions {
+        let text = r#"(import "host" "f" (func (result i64)))"#;
+        let mut guest = instance_with(text, Imports::new().define("host", "f", function));
+        assert_eq!(result_on_a_dirty_stack(&mut guest), 0);
+        assert_eq!(guest.trap(), Some(Trap::Host));
     }
 }
