@@ -124,6 +124,8 @@ impl Context {
     /// Takes an empty state and a clean slot to the end of instantiation.
     fn start_afresh(self) -> Result<()> {
         let state = self.state();
+        // The host's code may panic, so it runs while a reset still has the trap word set.
+        state.host_state.replace(state.options.make_host_state()?);
         self.clear_fields();
         self.trap_word().store(0, Ordering::SeqCst);
         let memory_is_filled =
@@ -178,7 +180,6 @@ impl Context {
                 self.add_tables()?;
             }
         }
-        state.host_state.replace(state.options.make_host_state()?);
         if let Some(timeout) = state.options.timeout {
             state.control.set_deadline(timeout)?;
         }

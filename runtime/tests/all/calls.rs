@@ -1,6 +1,7 @@
 use crate::{call, instance, instance_with, module, run};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use wzc_abi::context::{Field, Layout};
 use wzc_runtime::ValType::{F32, F64, I32, I64, V128};
 use wzc_runtime::{
@@ -209,4 +210,22 @@ fn a_host_function_that_fails_returns_nothing_of_the_stack() {
         assert_eq!(result_on_a_dirty_stack(&mut guest), 0);
         assert_eq!(guest.trap(), Some(Trap::Host));
     }
+}
+
+#[test]
+fn a_reset_that_a_panic_cuts_short_leaves_a_trap() {
+    let fails = Arc::new(AtomicBool::new(false));
+    let watched = fails.clone();
+    let options = Options::new().state(move || match watched.load(Relaxed) {
+        true => std::panic::resume_unwind(Box::new(())),
+        false => Ok(()),
+    });
+    let mut guest =
+        Instance::new(&module(r#"(func (export "run"))"#), &Imports::new(), &options).unwrap();
+    fails.store(true, Relaxed);
+    assert!(catch_unwind(AssertUnwindSafe(|| guest.reset())).is_err());
+    assert!(run(&mut guest, "run").is_err());
+    fails.store(false, Relaxed);
+    guest.reset().unwrap();
+    assert_eq!(run(&mut guest, "run"), Ok(()));
 }
