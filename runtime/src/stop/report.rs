@@ -13,6 +13,9 @@ use wzc_abi::trap::Trap;
 /// How many of the innermost frames are kept.
 const MOST_FRAMES: usize = 32;
 
+/// How many bytes of a name are displayed. One name can be most of a file, and be in every frame.
+const LONGEST_NAME: usize = 1024;
+
 type Panic = Box<dyn Any + Send>;
 
 /// The signal handler fills it in, so nothing here allocates. The modules of its frames are those
@@ -134,7 +137,9 @@ impl fmt::Display for TrapReport<'_> {
             write!(f, "\n  at memory offset {offset:#x}")?;
         }
         self.frames().try_for_each(|Frame { module, function, offset }| {
-            write!(f, "\n  in {} ({module}+{offset:#x})", function.escape_debug())
+            let end = (0..=LONGEST_NAME).rfind(|&end| function.is_char_boundary(end)).unwrap_or(0);
+            let cut = if end < function.len() { "..." } else { "" };
+            write!(f, "\n  in {}{cut} ({module}+{offset:#x})", function[..end].escape_debug())
         })
     }
 }

@@ -229,3 +229,12 @@ fn a_reset_that_a_panic_cuts_short_leaves_a_trap() {
     guest.reset().unwrap();
     assert_eq!(run(&mut guest, "run"), Ok(()));
 }
+
+#[test]
+fn a_long_name_is_cut_short_in_the_text_of_a_report() {
+    let name = "n".repeat(90_000);
+    let module = module(&format!("(func ${name} (call ${name}) (call ${name})) (start ${name})"));
+    let error = Instance::new(&module, &Imports::new(), &Options::new()).unwrap_err();
+    assert!(error.message().contains("nnn... (guest+"));
+    assert!(error.message().len() < name.len());
+}
