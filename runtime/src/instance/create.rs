@@ -31,7 +31,7 @@ pub(super) fn create(
 ) -> Result<Owner> {
     module.0.check_cpu()?;
     signals::install()?;
-    thread::prepare_thread()?;
+    thread::prepare_once()?;
     free_doomed();
 
     let slot = tenancy(module, origin.as_ref()).take_slot(&module.0, options)?;

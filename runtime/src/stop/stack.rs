@@ -131,7 +131,7 @@ impl Fiber {
     /// moves to another thread while a guest on it is waiting for a host function.
     pub fn adopt(&self) {
         self.0.move_to(os::thread_id());
-        let _ = thread::prepare_thread();
+        let _ = thread::prepare_once();
     }
 }
 
@@ -182,7 +182,7 @@ fn headroom(context: Context) -> usize {
 /// Works out the limit for a call that starts at `rsp`, and caches it for calls from near there.
 /// It fails with an explanation, unless the stack is simply used up.
 fn compute_limit(context: Context, rsp: usize) -> Result<i64, Option<&'static str>> {
-    thread::prepare_thread().map_err(|_| "the thread's stack could not be found")?;
+    thread::prepare_once().map_err(|_| "the thread's stack could not be found")?;
     let thread = thread::current();
     let token = thread.token.load(SeqCst);
     let bounds = bounds_around(thread, token, rsp);

@@ -42,9 +42,14 @@ pub(crate) fn current() -> &'static Thread {
 ///
 /// Creating an instance does this, and so does the first call on a thread unless the export
 /// neither loops nor calls. So only a thread that blocks signals, and whose first use of wzc may be
-/// such an export, needs to ask for it.
-#[inline]
+/// such an export, needs to ask for it; and so does one that has blocked them again.
 pub fn prepare_thread() -> Result<()> {
+    prepare_once().map(|()| signals::unblock())
+}
+
+/// The same, at no cost on a thread that has been prepared before.
+#[inline]
+pub(crate) fn prepare_once() -> Result<()> {
     if current().stack.get().is_some() { Ok(()) } else { register(current()) }
 }
 

@@ -10,7 +10,14 @@ static void *work(void *guest) {
   check_each_kind_of_trap(guest);
   check_interrupt(guest);
 
+  /* It may block them later too, if it then says so. */
   sigset_t blocked;
+  sigfillset(&blocked);
+  pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+  CHECK_OK(wzc_prepare_thread());
+  CHECK_OK(wzc_reset(probe_instance(guest)));
+  check_each_kind_of_trap(guest);
+
   pthread_sigmask(SIG_BLOCK, NULL, &blocked);
   CHECK(sigismember(&blocked, SIGTERM));
   return NULL;
