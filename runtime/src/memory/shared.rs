@@ -57,13 +57,20 @@ impl MemoryFile {
         MemoryType { minimum: self.size.load(Ordering::SeqCst) / PAGE_SIZE, ..self.ty }
     }
 
-    /// Grows it in every instance at once, to at most `allowed` bytes. Returns the old size.
+    /// Grows it in every instance, to at most `allowed` bytes. Returns the old size.
+    ///
+    /// The instances are told one by one, so a size in a context may lag. Growing by 0 waits for
+    /// the lock, and so reads the size with the sequential consistency of `memory.size`.
     pub(super) fn grow(&self, pages: u64, allowed: u64) -> Result<u64> {
         let users = self.users();
         let old = self.size.load(Ordering::SeqCst);
         let new = grown_size(old, pages, allowed.min(self.largest))?;
+        if new == old {
+            return Ok(old);
+        }
         self.file.grow_to(new)?;
-        for size in users.sizes.iter().copied().chain([&self.size]) {
+        // The host reads the file's own size without the lock, so that one must never lag.
+        for size in [&self.size].into_iter().chain(users.sizes.iter().copied()) {
             size.store(new, Ordering::SeqCst);
         }
         Ok(old)

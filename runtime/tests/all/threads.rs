@@ -1,6 +1,6 @@
 use crate::{call, instance, module};
 use std::thread;
-use wzc_runtime::{ErrorKind, Imports, Instance, MemoryType, Options, SharedMemory, Trap};
+use wzc_runtime::{ErrorKind, Guest, Imports, Instance, MemoryType, Options, SharedMemory, Trap};
 
 const PAGES_EACH: u32 = 200;
 
@@ -61,13 +61,14 @@ fn a_wait_times_out_and_needs_a_shared_memory() {
     assert_eq!(call::<_, i32>(&mut guest, "wait", 0i64), Err(Trap::UnsharedWait));
 }
 
-#[test]
-fn a_size_that_one_instance_has_seen_holds_in_every_other() {
+/// While a memory grows, calls `check` on one instance with the pages that another has just seen.
+fn after_each_size(check: impl Fn(&SharedMemory, &mut Guest, u32)) {
     let ty = MemoryType { minimum: 1, maximum: Some(20_000), is_64: false, shared: true };
     let memory = SharedMemory::new(ty).unwrap();
     let module = module(
         r#"(import "env" "memory" (memory 1 20000 shared))
         (func (export "size") (result i32) (memory.size))
+        (func (export "grow") (param i32) (result i32) (memory.grow (local.get 0)))
         (func (export "fill") (param i32 i32) (memory.fill (local.get 0) (i32.const 0) (local.get 1)))"#,
     );
     let mut imports = Imports::new();
@@ -77,14 +78,24 @@ fn a_size_that_one_instance_has_seen_holds_in_every_other() {
     let mut guests: Vec<_> = (0..200).map(create).collect();
     let [first, .., last] = &mut guests[..] else { unreachable!() };
     let size = module.typed_func::<(), u32>("size").unwrap();
-    let fill = module.typed_func::<(u32, u32), ()>("fill").unwrap();
     thread::scope(|scope| {
         let grower = scope.spawn(|| while memory.grow(1).is_ok() {});
         while !grower.is_finished() {
-            let end = size.call(first, ()).unwrap() << 16;
-            assert_eq!(fill.call(last, (end, 0)), Ok(()));
-            let end = size.call(first, ()).unwrap() << 16;
-            assert!(last.memory_ptr(end.into(), 0).is_some());
+            check(&memory, last, size.call(first, ()).unwrap());
         }
     });
+}
+
+#[test]
+fn a_size_that_one_instance_has_seen_holds_in_every_other() {
+    after_each_size(|_, other, pages| assert_eq!(call(other, "fill", (pages << 16, 0)), Ok(())));
+    after_each_size(|_, other, pages| {
+        assert!(other.memory_ptr(u64::from(pages) << 16, 0).is_some())
+    });
+    after_each_size(|_, other, pages| assert!(call::<_, u32>(other, "grow", 0).unwrap() >= pages));
+}
+
+#[test]
+fn a_size_that_one_instance_has_seen_holds_for_the_host() {
+    after_each_size(|memory, _, pages| assert!(memory.size() >= u64::from(pages) << 16));
 }
