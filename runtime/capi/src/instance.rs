@@ -1,6 +1,7 @@
 //! Creating, forking, resetting and deleting instances.
 
 use std::ffi::c_void;
+use std::mem::offset_of;
 use std::time::Duration;
 
 use wzc_runtime::{Extern, Guest, Import, Instance, ItemKind, Module, Options, Snapshot};
@@ -25,9 +26,13 @@ struct RawOptions {
     timeout_ns: u64,
     imports: *const ImportSet,
     wasi: *const c_void,
+    max_address_space: u64,
 }
 
 impl RawOptions {
+    /// The size that every header has at least.
+    const LEAST_SIZE: usize = offset_of!(Self, max_address_space);
+
     /// # Safety
     /// `wasi` is NULL or a configuration.
     unsafe fn convert(&self, module: &Module) -> Outcome<Options> {
@@ -41,6 +46,7 @@ impl RawOptions {
 
         let mut options = Options::new().user_data(self.user_data);
         options = unless_zero(options, self.max_memory, Options::max_memory);
+        options = unless_zero(options, self.max_address_space, Options::max_address_space);
         options = unless_zero(options, self.max_table_elements, Options::max_table_elements);
         options = unless_zero(options, self.max_stack, Options::max_stack);
         options = unless_zero(options, self.callback_stack, Options::callback_stack);
@@ -62,7 +68,7 @@ unsafe fn instantiate(
 ) -> Outcome<*mut Guest> {
     // SAFETY: the caller's contract, which covers the signature of each function.
     unsafe {
-        let options = sized(options, "wzc_options")?;
+        let options = sized(options, RawOptions::LEAST_SIZE, "wzc_options")?;
         let (named, provider) = (options.imports.as_ref(), Provider::of(module));
         let resolve = |_, import: &Import| {
             let function = functions.get(import.index as usize);
@@ -148,7 +154,8 @@ unsafe extern "C" fn wzc_snapshot_fork(
     guard(|| unsafe {
         output(out, || {
             let snapshot = object(snapshot, "snapshot")?;
-            let options = sized(options, "wzc_options")?.convert(snapshot.module())?;
+            let options = sized(options, RawOptions::LEAST_SIZE, "wzc_options")?
+                .convert(snapshot.module())?;
             Ok(Instance::from_snapshot(snapshot, &options)?.into_raw())
         })
     })

@@ -115,25 +115,27 @@ pub(crate) unsafe fn delete<T>(pointer: *mut T) {
 }
 
 /// Reads a struct that starts with its own size, and for which all zeros are the defaults. It may
-/// come from a newer header if the fields that this version lacks are zero. `T` is its first
-/// version, so a field that is added later needs a smaller least size here.
-pub(crate) unsafe fn sized<T: Copy>(pointer: *const T, what: &str) -> Outcome<T> {
+/// come from an older header, down to `least` bytes, or from a newer one if the fields that this
+/// version lacks are zero.
+pub(crate) unsafe fn sized<T: Copy>(pointer: *const T, least: usize, what: &str) -> Outcome<T> {
     // SAFETY: the caller's contract, by which zeros are a `T` and the size is readable.
     unsafe {
+        let mut value = std::mem::zeroed();
         if pointer.is_null() {
-            return Ok(std::mem::zeroed());
+            return Ok(value);
         }
         let size = pointer.cast::<usize>().read();
-        if !(size_of::<T>()..=4096).contains(&size) {
+        if !(least..=4096).contains(&size) {
             return Err(Status::INVALID_ARGUMENT.because(format_args!(
                 "the size field of {what} is {size}: start from its _INIT macro"
             )));
         }
-        if array(pointer.add(1).cast::<u8>(), size - size_of::<T>(), what)?.iter().any(|b| *b != 0)
-        {
+        let (start, known) = (pointer.cast::<u8>(), size.min(size_of::<T>()));
+        if array(start.add(known), size - known, what)?.iter().any(|byte| *byte != 0) {
             return Err(later_field(what));
         }
-        Ok(pointer.read())
+        start.copy_to((&raw mut value).cast(), known);
+        Ok(value)
     }
 }
 

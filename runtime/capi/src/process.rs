@@ -49,7 +49,7 @@ struct RawSignalOptions {
 unsafe extern "C" fn wzc_configure_signals(options: *const RawSignalOptions) -> Status {
     guard(|| {
         // SAFETY: the header's contract.
-        let raw = unsafe { sized(options, "wzc_signal_options") }?;
+        let raw = unsafe { sized(options, size_of::<RawSignalOptions>(), "wzc_signal_options") }?;
         if raw.reserved != 0 {
             return Err(later_field("wzc_signal_options"));
         }

@@ -9,6 +9,7 @@ use super::state::{State, tenancy};
 use crate::call::{helpers, trampolines};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::memory::linear::Contents;
+use crate::memory::slot::check_address_space;
 use crate::module::Module;
 use crate::stop::interrupt::Control;
 use crate::stop::{signals, thread};
@@ -30,6 +31,7 @@ pub(super) fn create(
     options: &Options,
 ) -> Result<Owner> {
     module.0.check_cpu()?;
+    check_address_space(&module.0, options)?;
     signals::install()?;
     thread::prepare_once()?;
     free_doomed();

@@ -15,6 +15,7 @@ const LEAST_CALLBACK_STACK: usize = 8 << 10;
 #[derive(Clone)]
 pub struct Options {
     pub(crate) max_memory: u64,
+    pub(crate) max_address_space: u64,
     pub(crate) max_table_elements: u64,
     pub(crate) max_stack: usize,
     pub(crate) callback_stack: usize,
@@ -36,6 +37,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             max_memory: SPAN_32,
+            // The most memories that a module may have fit, if they are 32-bit and not shared.
+            max_address_space: 1 << 40,
             max_table_elements: 10_000_000,
             // An interrupt can leave this much of the smallest frames within 10 ms.
             max_stack: 3 << 20,
@@ -59,6 +62,12 @@ impl Options {
     /// The most bytes in all of its memories together. The default is 4 GiB.
     pub fn max_memory(self, bytes: u64) -> Self {
         Self { max_memory: bytes, ..self }
+    }
+
+    /// The most address space that it may reserve, which depends on the memories that its module
+    /// declares. The default is 1 TiB; 6 GiB admits one 32-bit memory that is not shared.
+    pub fn max_address_space(self, bytes: u64) -> Self {
+        Self { max_address_space: bytes, ..self }
     }
 
     /// The most elements in all of its tables together. The default is 10,000,000.

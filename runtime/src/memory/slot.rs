@@ -1,14 +1,17 @@
 //! The address range of one instance.
 
 use super::image::Image;
+use super::linear::largest_size;
 use super::recycle::{Recycler, Used};
-use crate::error::Result;
+use crate::error::{Result, error};
+use crate::instance::options::Options;
 use crate::module::Compiled;
 use crate::system::fallible::Shared;
 use crate::system::mapping::{Charge, Mapping};
 use crate::system::memfd::Memfd;
 use crate::system::os::PAGE;
 use std::ops::Range;
+use wzc_abi::module::ItemKind;
 use wzc_abi::slot::{self, Region, SPAN_32};
 
 /// Each accessible part costs a mapping, and so does the inaccessible part after it.
@@ -30,6 +33,22 @@ struct Simple {
     size: usize,
     image: Option<Shared<Image>>,
     recycler: Recycler,
+}
+
+/// Fails unless the options allow a module's slot, and the host's views of its own shared memories.
+pub(crate) fn check_address_space(module: &Compiled, options: &Options) -> Result<()> {
+    let metadata = &module.metadata;
+    let own = metadata.memories.iter().skip(metadata.import_count(ItemKind::Memory));
+    let views = own.filter(|ty| ty.shared).map(|&ty| largest_size(ty).min(options.max_memory));
+    let wanted = u64::from(module.layout.size()) + slot::size(metadata) + views.sum::<u64>();
+    let (name, limit) = (&metadata.name, options.max_address_space);
+    if wanted > limit {
+        return Err(error!(
+            Limit,
+            "{name} needs {wanted} bytes of address space, which exceeds the limit of {limit}"
+        ));
+    }
+    Ok(())
 }
 
 impl Slot {

@@ -126,3 +126,21 @@ fn a_write_through_a_pointer_from_a_shared_borrow_is_not_optimised_away() {
     }
     assert_eq!(before_and_after(&instance("(memory 1)")), [0, 7]);
 }
+
+#[test]
+fn the_address_space_that_memories_reserve_is_limited() {
+    let fits = |text: &str, options: &Options| {
+        let created = Instance::new(&module(text), &Imports::new(), options);
+        created.inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Limit)).is_ok()
+    };
+    assert!(fits(&"(memory 0)".repeat(100), &Options::new()));
+    assert!(!fits(&"(memory i64 0)".repeat(100), &Options::new()));
+
+    let small = Options::new().max_address_space(6 << 30);
+    assert!(fits("(memory 0)", &small));
+    assert!(fits("(memory i64 0 65536)", &small));
+    assert!(!fits("(memory i64 0)", &small));
+    assert!(!fits("(memory 0) (memory 0)", &small));
+    assert!(!fits("(memory 0 65536 shared)", &small));
+    assert!(fits("(memory 0 65536 shared)", &small.max_memory(1 << 30)));
+}

@@ -33,6 +33,13 @@ static void memory(void) {
 
   options.max_memory = PAGE - 1;
   CHECK_ERROR(probe_new(&options, &(probe_imports){echo}, &guest), WZC_ERROR_LIMIT, "memory");
+
+  options.max_memory = 0;
+  options.max_address_space = 1 << 30;
+  CHECK_ERROR(probe_new(&options, &(probe_imports){echo}, &guest), WZC_ERROR_LIMIT, "address space");
+  /* A struct that ends before a field leaves it at its default. */
+  options.size = offsetof(wzc_options, max_address_space);
+  CHECK_OK(probe_new(&options, &(probe_imports){echo}, &guest));
 }
 
 static void table(void) {
