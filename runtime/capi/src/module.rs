@@ -4,6 +4,7 @@ use std::ffi::{OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 
 use wzc_runtime::Module;
+use wzc_runtime::fallible::try_to_vec;
 
 use crate::pointers::{array, c_bytes, create, delete};
 use crate::status::{Status, guard};
@@ -27,7 +28,8 @@ unsafe extern "C" fn wzc_module_load_bytes(
     // SAFETY: the header's contract.
     guard(|| unsafe {
         PROVIDER.install();
-        create(out, || Ok(Module::from_bytes(array(bytes, length, "file")?)?))
+        // C's bytes may change after the verifier has read them, as those of a mapped file can.
+        create(out, || Ok(Module::from_bytes(&try_to_vec(array(bytes, length, "file")?)?)?))
     })
 }
 

@@ -20,7 +20,8 @@ pub(crate) fn try_box<T>(value: T) -> Result<Box<T>> {
     }
 }
 
-pub(crate) fn try_push<T>(list: &mut Vec<T>, item: T) -> Result<()> {
+/// Like `Vec::push`.
+pub fn try_push<T>(list: &mut Vec<T>, item: T) -> Result<()> {
     list.try_reserve(1)?;
     list.push(item);
     Ok(())
@@ -36,14 +37,16 @@ pub(crate) fn try_collect<T>(items: impl Iterator<Item = Result<T>>) -> Result<V
     Ok(list)
 }
 
-pub(crate) fn try_to_vec<T: Clone>(items: &[T]) -> Result<Vec<T>> {
+/// Like `to_vec`.
+pub fn try_to_vec<T: Clone>(items: &[T]) -> Result<Vec<T>> {
     let mut list = Vec::new();
     list.try_reserve_exact(items.len())?;
     list.extend_from_slice(items);
     Ok(list)
 }
 
-pub(crate) fn try_filled<T: Clone>(count: usize, item: T) -> Result<Vec<T>> {
+/// Like `vec![item; count]`.
+pub fn try_filled<T: Clone>(count: usize, item: T) -> Result<Vec<T>> {
     let mut list = Vec::new();
     list.try_reserve_exact(count)?;
     list.resize(count, item);
@@ -63,7 +66,7 @@ pub(crate) fn with_buffer<T: Copy, R>(
 }
 
 /// Like `Arc`, whose fallible constructor is not stable.
-pub(crate) struct Shared<T>(NonNull<(AtomicUsize, T)>);
+pub struct Shared<T>(NonNull<(AtomicUsize, T)>);
 
 // SAFETY: as for Arc, the count is atomic and the value is only ever shared.
 unsafe impl<T: Send + Sync> Send for Shared<T> {}
@@ -71,7 +74,8 @@ unsafe impl<T: Send + Sync> Send for Shared<T> {}
 unsafe impl<T: Send + Sync> Sync for Shared<T> {}
 
 impl<T> Shared<T> {
-    pub(crate) fn new(value: T) -> Result<Self> {
+    /// Moves the value to the heap.
+    pub fn new(value: T) -> Result<Self> {
         Ok(Self(Box::leak(try_box((AtomicUsize::new(1), value))?).into()))
     }
 

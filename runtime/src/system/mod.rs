@@ -1,6 +1,6 @@
 //! Thin layers over libc and the allocator, which know nothing of WebAssembly.
 
-pub(crate) mod fallible;
+pub mod fallible;
 pub(crate) mod library;
 pub(crate) mod lock;
 pub(crate) mod mapping;
