@@ -252,7 +252,7 @@ fn open_directory(path: &Path) -> io::Result<Descriptor> {
         },
     )?;
     let stat = fs::fstat(&fd)?;
-    Ok(Descriptor::new(fd, &stat, true))
+    Descriptor::new(fd, &stat, true)
 }
 
 fn c_string(what: &str, bytes: &[u8]) -> Result<CString> {

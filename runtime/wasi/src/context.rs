@@ -7,6 +7,7 @@ use wzc_runtime::{Error, ErrorKind, Guest, Result};
 
 use crate::config::{Config, Settings, io_error};
 use crate::descriptor::{Descriptor, Target};
+use crate::error::Errno;
 use crate::table::Table;
 
 /// The descriptors and exit code of one instance.
@@ -42,7 +43,10 @@ impl Context {
     pub fn insert(&self, fd: impl Into<OwnedFd>) -> Result<u32> {
         let descriptor = Descriptor::from_host(fd.into())
             .map_err(|error| io_error("cannot pass the descriptor", error))?;
-        self.table().insert(descriptor).map_err(|_| {
+        self.table().insert(descriptor).map_err(|error| {
+            if error == Errno::NOMEM.into() {
+                return Error::new(ErrorKind::OutOfMemory, format_args!("out of memory"));
+            }
             Error::new(ErrorKind::Limit, format_args!("the guest has too many descriptors"))
         })
     }

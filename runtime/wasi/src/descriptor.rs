@@ -5,8 +5,10 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::{Arc, Mutex};
 
 use rustix::fs::{self, OFlags, Stat};
+use wzc_runtime::fallible::Shared;
 
 use crate::error::{Errno, Result};
+use crate::positions::Positions;
 use crate::rights::Rights;
 use crate::sys;
 use crate::types::{FdFlags, FileType};
@@ -32,7 +34,7 @@ pub struct Descriptor {
 
 #[derive(Clone)]
 pub enum Target {
-    File(Arc<File>),
+    File(Shared<File>),
     Sink(Arc<Sink>),
 }
 
@@ -41,20 +43,14 @@ pub struct File {
     fd: OwnedFd,
     /// Whether the host or other instances use it too, so that its status flags must not change.
     pub shared: bool,
-    /// The signal that a failed write would raise, which by default ends the process.
-    pub write_signal: Option<i32>,
-    /// For a directory, the kernel's position after each entry that the guest has been shown.
-    pub positions: Mutex<Vec<u64>>,
+    /// For a directory, where the guest's listing has been.
+    pub positions: Mutex<Positions>,
 }
 
 impl File {
-    pub fn new(fd: OwnedFd, file_type: FileType, shared: bool) -> Arc<Self> {
-        let write_signal = match file_type {
-            FileType::Unknown => Some(libc::SIGPIPE),
-            FileType::RegularFile if sys::file_size_is_limited() => Some(libc::SIGXFSZ),
-            _ => None,
-        };
-        Arc::new(Self { fd, shared, write_signal, positions: Mutex::default() })
+    pub fn new(fd: OwnedFd, shared: bool) -> io::Result<Shared<Self>> {
+        Shared::new(Self { fd, shared, positions: Mutex::default() })
+            .map_err(|_| io::Error::from_raw_os_error(libc::ENOMEM))
     }
 
     pub fn is_nonblocking(&self) -> Result<bool> {
@@ -70,7 +66,7 @@ impl AsFd for File {
 
 impl Descriptor {
     /// A descriptor with every right that applies to the file.
-    pub fn new(fd: OwnedFd, stat: &Stat, shared: bool) -> Self {
+    pub fn new(fd: OwnedFd, stat: &Stat, shared: bool) -> io::Result<Self> {
         let file_type = match FileType::of(stat) {
             FileType::StreamSocket if !sys::is_stream_socket(fd.as_fd()) => {
                 FileType::DatagramSocket
@@ -85,14 +81,14 @@ impl Descriptor {
             FileType::CharacterDevice if fd.is_terminal() => (Rights::STREAM, Rights::empty()),
             _ => (Rights::FILE, Rights::empty()),
         };
-        let target = Target::File(File::new(fd, file_type, shared));
-        Self { inheriting, ..Self::plain(target, file_type, rights) }
+        let target = Target::File(File::new(fd, shared)?);
+        Ok(Self { inheriting, ..Self::plain(target, file_type, rights) })
     }
 
     /// A descriptor of the host's, with no more rights than its access mode gives.
     pub fn from_host(fd: OwnedFd) -> io::Result<Self> {
         let (stat, status) = (fs::fstat(&fd)?, fs::fcntl_getfl(&fd)?);
-        let mut descriptor = Self::new(fd, &stat, true);
+        let mut descriptor = Self::new(fd, &stat, true)?;
         // Whether the guest's calls wait is the guest's choice, whatever the host set for its own.
         descriptor.flags = FdFlags::from_host(status) - FdFlags::NONBLOCK;
         match status & OFlags::RWMODE {
@@ -164,6 +160,15 @@ impl Descriptor {
         match &self.target {
             Target::File(file) => Ok(file),
             Target::Sink(_) => Err(Errno::BADF.into()),
+        }
+    }
+
+    /// The signal that a failed write would raise now, which by default ends the process.
+    pub fn write_signal(&self) -> Option<i32> {
+        match self.file_type {
+            FileType::Unknown => Some(libc::SIGPIPE),
+            FileType::RegularFile if sys::file_size_is_limited() => Some(libc::SIGXFSZ),
+            _ => None,
         }
     }
 

@@ -1,5 +1,6 @@
 //! How a call fails: with an error number for the guest, or with a trap.
 
+use std::collections::TryReserveError;
 use std::io;
 
 use wzc_runtime::Trap;
@@ -47,6 +48,8 @@ impl Errno {
     pub const ISDIR: Self = Self::from_host(libc::EISDIR);
     pub const MFILE: Self = Self::from_host(libc::EMFILE);
     pub const NAMETOOLONG: Self = Self::from_host(libc::ENAMETOOLONG);
+    pub const NOMEM: Self = Self::from_host(libc::ENOMEM);
+    pub const NOSPC: Self = Self::from_host(libc::ENOSPC);
     pub const NOTDIR: Self = Self::from_host(libc::ENOTDIR);
     pub const NOTSOCK: Self = Self::from_host(libc::ENOTSOCK);
     pub const NOTSUP: Self = Self::from_host(libc::ENOTSUP);
@@ -80,6 +83,19 @@ impl From<Errno> for Error {
 impl From<Trap> for Error {
     fn from(trap: Trap) -> Self {
         Self::Trap(trap)
+    }
+}
+
+impl From<TryReserveError> for Error {
+    fn from(_: TryReserveError) -> Self {
+        Errno::NOMEM.into()
+    }
+}
+
+/// A call uses nothing of the runtime's that can fail but its allocations.
+impl From<wzc_runtime::Error> for Error {
+    fn from(_: wzc_runtime::Error) -> Self {
+        Errno::NOMEM.into()
     }
 }
 

@@ -28,6 +28,7 @@ mod descriptor;
 mod error;
 mod imports;
 mod memory;
+mod positions;
 mod record;
 mod resolve;
 mod rights;

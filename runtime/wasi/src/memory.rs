@@ -56,14 +56,14 @@ impl<'a> Memory<'a> {
             return Err(Errno::INVAL.into());
         }
         let mut room = u32::MAX as usize;
-        entries
-            .map(|entry| {
-                let entry = entry.read();
-                let buffer = self.bytes(entry.get(0), entry.get(4))?.take(room);
-                room -= buffer.len();
-                Ok(buffer)
-            })
-            .collect()
+        let mut buffers = Vec::new();
+        buffers.try_reserve_exact(count as usize)?;
+        for entry in entries.map(Place::read) {
+            let buffer = self.bytes(entry.get(0), entry.get(4))?.take(room);
+            room -= buffer.len();
+            buffers.push(buffer);
+        }
+        Ok(buffers)
     }
 
     #[inline]
@@ -128,10 +128,12 @@ impl Region<'_> {
     }
 
     /// Appends a copy to `bytes`. The caller bounds the length.
-    pub fn append_to(self, bytes: &mut Vec<u8>) {
+    pub fn append_to(self, bytes: &mut Vec<u8>) -> Result {
         let start = bytes.len();
+        bytes.try_reserve(self.length)?;
         bytes.resize(start + self.length, 0);
         self.copy_to(&mut bytes[start..]);
+        Ok(())
     }
 }
 

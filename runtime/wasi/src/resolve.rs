@@ -24,13 +24,17 @@ pub fn read_path(caller: &Caller, address: u32, length: u32) -> Result<CString> 
     if length >= libc::PATH_MAX as u32 {
         return Err(Errno::NAMETOOLONG.into());
     }
-    let mut bytes = Vec::with_capacity(region.len() + 1);
-    region.append_to(&mut bytes);
-    c_string(bytes)
+    let mut bytes = Vec::new();
+    region.append_to(&mut bytes)?;
+    c_string(&bytes)
 }
 
-fn c_string(bytes: impl Into<Vec<u8>>) -> Result<CString> {
-    Ok(CString::new(bytes).map_err(|_| Errno::INVAL)?)
+fn c_string(bytes: &[u8]) -> Result<CString> {
+    // With room for just the NUL, `CString` allocates nothing.
+    let mut copy = Vec::new();
+    copy.try_reserve_exact(bytes.len() + 1)?;
+    copy.extend_from_slice(bytes);
+    Ok(CString::new(copy).map_err(|_| Errno::INVAL)?)
 }
 
 /// A path, and the directory that it must not leave.

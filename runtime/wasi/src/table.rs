@@ -39,13 +39,16 @@ impl Table {
     }
 
     /// Fails if the table is full. Calls ask before they create a file or take a connection.
-    pub fn check_room(&self) -> Result {
-        if self.entries.len() < self.limit as usize { Ok(()) } else { Err(Errno::MFILE.into()) }
+    pub fn make_room(&mut self) -> Result {
+        if self.entries.len() >= self.limit as usize {
+            return Err(Errno::MFILE.into());
+        }
+        Ok(self.entries.try_reserve(1)?)
     }
 
     /// Gives `descriptor` the lowest free number.
     pub fn insert(&mut self, descriptor: Descriptor) -> Result<u32> {
-        self.check_room()?;
+        self.make_room()?;
         let rank = loop {
             match self.rank(self.search_from) {
                 Ok(_) => self.search_from += 1,

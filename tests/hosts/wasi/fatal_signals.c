@@ -25,8 +25,8 @@ int main(void) {
   CHECK_EQUAL(guest_write(guest, 2, "x"), -WASI_PIPE);
 
   int32_t error;
-  CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, 4}) == 0);
   int file = guest_create(guest, 3, "limited");
+  CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, 4}) == 0);
   CHECK_EQUAL(guest_write(guest, file, "too long"), 4);
   CHECK_EQUAL(guest_write(guest, file, "x"), -WASI_FBIG);
   CHECK_OK(every_call_fd_filestat_set_size(guest, file, 100, &error));

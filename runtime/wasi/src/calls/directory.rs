@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustix::fs::{self, AtFlags, Mode, OFlags, RawDir, RawDirEntry, SeekFrom};
+use wzc_runtime::fallible::Shared;
 
 use crate::caller::Caller;
 use crate::context::lock;
@@ -35,8 +36,6 @@ pub fn fd_prestat_dir_name(caller: &Caller, fd: u32, buffer: u32, length: u32) -
     Ok(())
 }
 
-/// A cookie counts entries, since the kernel's positions do not fit a 32-bit guest's `telldir`.
-/// Each stands for the position that followed its entry, so a guest may delete while it lists.
 pub fn fd_readdir(
     caller: &Caller,
     fd: u32,
@@ -50,10 +49,10 @@ pub fn fd_readdir(
     let directory = with_own_position(caller, fd)?;
 
     let mut positions = lock(&directory.positions);
-    positions.truncate(cookie as usize);
-    fs::seek(&directory, SeekFrom::Start(positions.last().copied().unwrap_or(0)))?;
-    let mut batch = Vec::with_capacity(BATCH);
-    let mut entries = RawDir::new(&directory, batch.spare_capacity_mut());
+    fs::seek(&*directory, SeekFrom::Start(positions.rewind(cookie)))?;
+    let mut batch = Vec::new();
+    batch.try_reserve_exact(BATCH)?;
+    let mut entries = RawDir::new(&*directory, batch.spare_capacity_mut());
     // The last entry is cut short if need be: only a buffer with room left means the end.
     while !rest.is_empty() {
         caller.check_running()?;
@@ -61,8 +60,7 @@ pub fn fd_readdir(
             None | Some(Err(rustix::io::Errno::NOENT)) => break,
             Some(entry) => entry?,
         };
-        positions.push(entry.next_entry_cookie());
-        let next = positions.len() as u64;
+        let next = positions.advance(entry.next_entry_cookie())?;
         if next > cookie {
             let name = entry.file_name().to_bytes();
             let header = Fields::<24, 8>::zeroed()
@@ -79,15 +77,15 @@ pub fn fd_readdir(
 }
 
 /// The directory, opened again if others share it: the position belongs to the open file.
-fn with_own_position(caller: &Caller, fd: u32) -> Result<Arc<File>> {
+fn with_own_position(caller: &Caller, fd: u32) -> Result<Shared<File>> {
     let mut table = caller.table();
     let descriptor = table.get(fd)?;
     descriptor.require(Rights::FD_READDIR)?;
     let Target::File(file) = &mut descriptor.target else { return Err(Errno::NOTDIR.into()) };
     if file.shared {
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        let own = fs::openat(&*file, c".", flags, Mode::empty())?;
-        *file = File::new(own, FileType::Directory, false);
+        let own = fs::openat(&**file, c".", flags, Mode::empty())?;
+        *file = File::new(own, false)?;
     }
     Ok(file.clone())
 }

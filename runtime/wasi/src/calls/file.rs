@@ -4,8 +4,9 @@ use std::num::NonZeroU64;
 
 use rustix::fs::{self, Advice, FallocateFlags, SeekFrom};
 
+use super::io::FILE_CHUNK;
 use crate::caller::Caller;
-use crate::descriptor::Target;
+use crate::descriptor::{File, Target};
 use crate::error::{Errno, Result};
 use crate::record::Fields;
 use crate::rights::Rights;
@@ -37,8 +38,28 @@ pub fn fd_advise(caller: &Caller, fd: u32, offset: u64, length: u64, advice: u32
 pub fn fd_allocate(caller: &Caller, fd: u32, offset: u64, length: u64) -> Result {
     let descriptor = caller.descriptor(fd, Rights::FD_ALLOCATE)?;
     let file = descriptor.file()?;
-    let allocate = || fs::fallocate(file, FallocateFlags::empty(), offset, length);
-    Ok(sys::suppressing(file.write_signal, allocate)?)
+    let allocate =
+        |offset, length| Ok(fs::fallocate(file, FallocateFlags::empty(), offset, length)?);
+    sys::suppressing(descriptor.write_signal(), || match offset.checked_add(length) {
+        Some(end) if length > FILE_CHUNK as u64 && i64::try_from(end).is_ok() => {
+            require_space(file, length)?;
+            (offset..end).step_by(FILE_CHUNK).try_for_each(|start| {
+                caller.check_running()?;
+                allocate(start, (end - start).min(FILE_CHUNK as u64))
+            })
+        }
+        // It is short, or the kernel refuses it at once.
+        _ => allocate(offset, length),
+    })
+}
+
+/// Fails if the file could never hold so much. Piece by piece, that would first fill the disk.
+fn require_space(file: &File, length: u64) -> Result {
+    let system = fs::fstatvfs(file)?;
+    let held = (fs::fstat(file)?.st_blocks as u64).saturating_mul(512);
+    let most = system.f_bfree.saturating_mul(system.f_frsize).saturating_add(held);
+    // A file system of no stated size has no blocks.
+    if system.f_blocks > 0 && length > most { Err(Errno::NOSPC.into()) } else { Ok(()) }
 }
 
 pub fn fd_datasync(caller: &Caller, fd: u32) -> Result {
@@ -73,7 +94,7 @@ pub fn fd_fdstat_set_flags(caller: &Caller, fd: u32, flags: u32) -> Result {
         return Err(Errno::NOTSUP.into());
     }
     match &descriptor.target {
-        Target::File(file) if !file.shared => fs::fcntl_setfl(file, flags.to_host())?,
+        Target::File(file) if !file.shared => fs::fcntl_setfl(&**file, flags.to_host())?,
         Target::File(_) if changed.contains(FdFlags::APPEND) => return Err(Errno::PERM.into()),
         // The host's own flags stay as they are; each call looks at the guest's.
         Target::File(_) | Target::Sink(_) => {}
@@ -97,7 +118,7 @@ pub fn fd_filestat_get(caller: &Caller, fd: u32, result: u32) -> Result {
     let result = caller.memory().place(result)?;
     let descriptor = caller.descriptor(fd, Rights::FD_FILESTAT_GET)?;
     result.write(match &descriptor.target {
-        Target::File(file) => types::file_stat(&fs::fstat(file)?, descriptor.file_type),
+        Target::File(file) => types::file_stat(&fs::fstat(&**file)?, descriptor.file_type),
         Target::Sink(_) => FileStat::zeroed().with(16, descriptor.file_type as u8),
     });
     Ok(())
@@ -106,7 +127,7 @@ pub fn fd_filestat_get(caller: &Caller, fd: u32, result: u32) -> Result {
 pub fn fd_filestat_set_size(caller: &Caller, fd: u32, size: u64) -> Result {
     let descriptor = caller.descriptor(fd, Rights::FD_FILESTAT_SET_SIZE)?;
     let file = descriptor.file()?;
-    Ok(sys::suppressing(file.write_signal, || fs::ftruncate(file, size))?)
+    Ok(sys::suppressing(descriptor.write_signal(), || fs::ftruncate(file, size))?)
 }
 
 pub fn fd_filestat_set_times(

@@ -13,7 +13,7 @@ use crate::sys::{self, Direction};
 const SINK_CHUNK: usize = 64 << 10;
 
 /// The most bytes of a file in one system call, which no signal would end.
-const FILE_CHUNK: usize = 1 << 20;
+pub const FILE_CHUNK: usize = 1 << 20;
 
 pub fn fd_read(caller: &Caller, fd: u32, buffers: u32, count: u32, result: u32) -> Result {
     transfer(caller, fd, Direction::Read, (buffers, count), None, result)
@@ -76,7 +76,7 @@ fn transfer(
                 // A pipe that is ready takes this much without waiting.
                 truncate(&mut buffers, libc::PIPE_BUF);
             }
-            sys::suppressing(file.write_signal.filter(|_| writes), || {
+            sys::suppressing(writes.then(|| descriptor.write_signal()).flatten(), || {
                 let attempt = |buffers: &[Region], offset| {
                     when_ready(caller, &descriptor, direction, || {
                         sys::transfer(caller, file.as_fd(), direction, buffers, offset)
@@ -149,6 +149,7 @@ fn in_chunks(
     attempt: impl Fn(&[Region], Option<u64>) -> Result<usize>,
 ) -> Result<usize> {
     let (mut chunk, mut done) = (Vec::new(), 0);
+    chunk.try_reserve_exact(buffers.len())?;
     loop {
         let mut room = FILE_CHUNK;
         chunk.clear();
@@ -175,13 +176,14 @@ fn truncate(buffers: &mut [Region], mut room: usize) {
 
 /// Gives the sink copies, which the guest's other threads cannot change under it.
 fn write_to_sink(caller: &Caller, sink: &Sink, buffers: Vec<Region>) -> Result<usize> {
-    let mut rest = buffers.into_iter().filter(|buffer| !buffer.is_empty()).peekable();
     let (mut chunk, mut written) = (Vec::new(), 0);
+    chunk.try_reserve_exact(total_length(&buffers).min(SINK_CHUNK))?;
+    let mut rest = buffers.into_iter().filter(|buffer| !buffer.is_empty()).peekable();
     while rest.peek().is_some() {
         caller.check_running()?;
         chunk.clear();
         while let Some(buffer) = rest.peek_mut().filter(|_| chunk.len() < SINK_CHUNK) {
-            buffer.take(SINK_CHUNK - chunk.len()).append_to(&mut chunk);
+            buffer.take(SINK_CHUNK - chunk.len()).append_to(&mut chunk)?;
             rest.next_if(Region::is_empty);
         }
         match sink(&chunk) {

@@ -1,9 +1,12 @@
 //! Calls that take a path. [`crate::resolve`] keeps each within its directory.
 
+use std::ffi::CStr;
+use std::io::Write;
 use std::os::fd::{AsRawFd, OwnedFd};
 
 use rustix::fs::{self, AtFlags, Mode, OFlags, Stat};
 use rustix::io::Errno as HostErrno;
+use wzc_runtime::fallible::try_filled;
 
 use crate::caller::Caller;
 use crate::descriptor::Descriptor;
@@ -54,12 +57,12 @@ pub fn path_open(
     if directory.read_only && host_flags.intersects(OFlags::RWMODE) {
         return Err(Errno::ROFS.into());
     }
-    caller.table().check_room()?;
+    caller.table().make_room()?;
 
     let fd = path.open(host_flags)?;
     let stat = fs::fstat(&fd)?;
     refuse_process_files(&fd, &stat)?;
-    let mut opened = Descriptor::new(fd, &stat, false);
+    let mut opened = Descriptor::new(fd, &stat, false)?;
     opened.flags = flags;
     opened.rights &= rights;
     opened.inheriting &= inheriting;
@@ -154,10 +157,11 @@ pub fn path_readlink(
     let mut rest = caller.memory().bytes(buffer, capacity)?;
     let link = Beneath::new(caller, fd, Rights::PATH_READLINK, path, length)?.locate(false)?;
     refuse_process_files(&link, &fs::fstat(&link)?)?;
-    match fs::readlinkat(link, c"", Vec::new()) {
+    let mut target = try_filled(libc::PATH_MAX as usize, 0)?;
+    match fs::readlinkat_raw(link, c"", &mut target[..]) {
         // With an empty path, this is how Linux says that the file is not a link.
         Err(HostErrno::NOENT) => return Err(Errno::INVAL.into()),
-        target => rest.put(target?.as_bytes()),
+        length => rest.put(&target[..length?]),
     }
     result.write(capacity - rest.len() as u32);
     Ok(())
@@ -213,7 +217,9 @@ pub fn path_link(
         // `linkat` would follow a link to anywhere. An unprivileged process links a file that it
         // has already found through this name for its descriptor.
         let file = old.locate(true)?;
-        let name = format!("/proc/thread-self/fd/{}", file.as_raw_fd());
+        let mut name = [0; 32];
+        write!(&mut name[..], "/proc/thread-self/fd/{}", file.as_raw_fd())?;
+        let name = CStr::from_bytes_until_nul(&name).map_err(|_| Errno::NAMETOOLONG)?;
         return Ok(fs::linkat(fs::CWD, name, new.parent, new.name, AtFlags::SYMLINK_FOLLOW)?);
     }
     let old = old.entry()?;

@@ -1,10 +1,9 @@
 //! `poll_oneoff`: waiting for clocks and descriptors.
 
-use std::collections::BTreeMap;
 use std::os::fd::{AsFd, AsRawFd};
-use std::sync::Arc;
 
 use rustix::fs;
+use wzc_runtime::fallible::{Shared, try_push};
 
 use super::clock::host_clock;
 use super::io::right_to;
@@ -31,7 +30,7 @@ enum Condition {
         deadline: u64,
     },
     File {
-        file: Arc<File>,
+        file: Shared<File>,
         file_type: FileType,
         direction: Direction,
         /// Its place in [`Watched::files`].
@@ -43,18 +42,24 @@ enum Condition {
 #[derive(Default)]
 struct Watched {
     files: Vec<libc::pollfd>,
-    slots: BTreeMap<i32, usize>,
+    /// The place of each in `files`, by ascending descriptor.
+    slots: Vec<usize>,
 }
 
 impl Watched {
-    fn add(&mut self, file: &File, direction: Direction) -> usize {
+    fn add(&mut self, file: &File, direction: Direction) -> Result<usize> {
         let fd = file.as_fd().as_raw_fd();
-        let slot = *self.slots.entry(fd).or_insert_with(|| {
-            self.files.push(libc::pollfd { fd, events: 0, revents: 0 });
-            self.files.len() - 1
-        });
+        let slot = match self.slots.binary_search_by_key(&fd, |&slot| self.files[slot].fd) {
+            Ok(rank) => self.slots[rank],
+            Err(rank) => {
+                self.slots.try_reserve(1)?;
+                try_push(&mut self.files, libc::pollfd { fd, events: 0, revents: 0 })?;
+                self.slots.insert(rank, self.files.len() - 1);
+                self.files.len() - 1
+            }
+        };
         self.files[slot].events |= direction.poll_events() | hangup_events(direction);
-        slot
+        Ok(slot)
     }
 }
 
@@ -75,8 +80,12 @@ pub fn poll_oneoff(caller: &Caller, input: u32, output: u32, count: u32, result:
 
     // All of the input is read before any event is written, as the arrays may overlap.
     let mut watched = Watched::default();
-    let waits: Vec<(Event, Condition)> =
-        input.map(|place| subscribe(caller, &place.read(), &mut watched)).collect::<Result<_>>()?;
+    let mut waits = Vec::new();
+    waits.try_reserve_exact(count as usize)?;
+    for subscription in input {
+        caller.check_running()?;
+        waits.push(subscribe(caller, &subscription.read(), &mut watched)?);
+    }
 
     let mut written = 0u32;
     while written == 0 {
@@ -112,7 +121,10 @@ fn subscribe(
     };
     let event = Event::zeroed().with(0, subscription.get::<u64>(0)).with(10, kind);
     match condition {
-        Err(Error::Errno(errno)) => Ok((event, Condition::Immediate(Some(errno)))),
+        // A lack of memory is the call's failure, and not one subscription's.
+        Err(Error::Errno(errno)) if errno != Errno::NOMEM => {
+            Ok((event, Condition::Immediate(Some(errno))))
+        }
         condition => Ok((event, condition?)),
     }
 }
@@ -148,7 +160,7 @@ fn file_condition(
     Ok(match descriptor.target {
         Target::Sink(_) => Condition::Immediate(None),
         Target::File(file) => {
-            let slot = watched.add(&file, direction);
+            let slot = watched.add(&file, direction)?;
             Condition::File { file, file_type: descriptor.file_type, direction, slot }
         }
     })

@@ -36,13 +36,13 @@ pub fn sock_accept(caller: &Caller, fd: u32, flags: u32, result: u32) -> Result 
     if !FdFlags::NONBLOCK.contains(flags) {
         return Err(Errno::INVAL.into());
     }
-    caller.table().check_room()?;
+    caller.table().make_room()?;
 
     let fd = listener.file()?.as_fd();
     let accept = || sys::accept(caller, fd, flags.to_host());
     let fd = when_ready(caller, &listener, Direction::Read, accept)?;
     let stat = fs::fstat(&fd)?;
-    let mut connection = Descriptor::new(fd, &stat, false);
+    let mut connection = Descriptor::new(fd, &stat, false)?;
     connection.flags = flags;
     connection.rights &= listener.inheriting;
     connection.inheriting = Rights::empty();
