@@ -28,7 +28,10 @@ pub fn run(args: Args) -> Outcome {
     with_verified(&args.file, args.name.as_deref(), |verified| {
         let header = wzc_bindgen::header(verified.module());
         match &args.output {
-            Some(path) => files::write(path, header.as_bytes()),
+            Some(path) => {
+                files::check_distinct(&args.file, path)?;
+                files::write(path, header.as_bytes())
+            }
             // Not NAME.wzc.h: an untrusted file would choose which header it replaces.
             None => console::print(header),
         }

@@ -28,6 +28,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let output = args.output.unwrap_or_else(|| args.file.with_extension("o"));
+    files::check_distinct(&args.file, &output)?;
     with_verified(&args.file, args.name.as_deref(), |verified| {
         let object = write_relocatable(verified.module(), verified.text(), verified.data());
         files::write(&output, &object.map_err(|error| Failure::refused(&args.file, error))?)

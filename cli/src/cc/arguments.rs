@@ -141,7 +141,12 @@ impl Arguments {
         // A question such as --version has none.
         inputs.resize(inputs.len().max(1), Vec::new());
         let mut flags = [&self.compile_flags[..], &self.dependencies.flags()].concat();
-        flags.extend(self.output.iter().flat_map(|output| ["-o".into(), output.into()]));
+        // zig fails unless there is an object.
+        if let Some(index) = flags.iter().position(|flag| flag == "-fsyntax-only") {
+            flags.splice(index..=index, ["-c", "-o", "/dev/null"].map(Into::into));
+        } else if let Some(output) = &self.output {
+            flags.extend(["-o".into(), output.into()]);
+        }
         Ok(inputs.into_iter().map(|input| [&flags[..], &input].concat()).collect())
     }
 }

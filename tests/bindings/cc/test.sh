@@ -59,6 +59,9 @@ wzc cc first.o libmain.a -o program.wasm
 says 7 "" wzc run program.wasm
 says 2 "-o takes the output of one input" wzc cc -c first.c main.c -o both.o
 says 2 "would overwrite first.c" wzc cc first.c -o first.c
+says 2 "would overwrite library.so" wzc header library.so -o library.so
+says 2 "would overwrite library.so" wzc object library.so -o library.so
+wzc cc -fsyntax-only first.c
 
 # A command that links lists what all its parts read. Functions have two more ways to be declared.
 echo 'typedef int action(void); action first; int old(void) __asm__("internal");' > odd.h
