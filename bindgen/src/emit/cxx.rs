@@ -97,6 +97,14 @@ impl Writer<'_> {
             true => ("NOT sandboxed: the native build of", "NATIVE_HPP", "wzc.h".into(), "native"),
             false => ("The sandboxed library", "HPP", format!("{name}.wzc.h"), "isolated"),
         };
+        let opaque = match self.is_native() {
+            true => format!(
+                "\n// CMake lists the structs here whose native layout is not as predicted.\n\
+                 #if !defined WZC_CHECK_LAYOUT && __has_include(\"{name}.wzc.opaque.h\")\n\
+                 #include \"{name}.wzc.opaque.h\"\n#endif\n"
+            ),
+            false => String::new(),
+        };
         let checks = match self.is_native() {
             true => format!(
                 "\n// Define this after including the library's own headers, to compare the layouts.\n\
@@ -115,7 +123,7 @@ impl Writer<'_> {
 #include <wzc.hpp>
 
 #include \"{include}\"
-
+{opaque}
 // Any name of the library's may be a macro in the host, above all if it includes the real header.
 {hide}
 namespace wzc::guest::{name} {{
@@ -263,10 +271,11 @@ inline constexpr size_t size_of = ::wzc::detail::size_of<library, wzc_type>();
         let prefix =
             if hides_a_type { format!("::wzc::guest::{}::", self.name) } else { String::new() };
 
+        let opaque = format!("WZCM_{}_OPAQUE_{}", self.name, self.names.records[index]);
         let check = |condition: &dyn Fn(&str) -> String| {
             let Some(spelling) = &spelling else { return String::new() };
             let (condition, name) = (condition(spelling), &self.names.records[index]);
-            format!("static_assert({condition}, \"wzc: the native {name} has another layout\");\n")
+            format!("WZC_SAME_LAYOUT({opaque}, \"{name}\", ({condition}));\n")
         };
         let mut checks = check(&|ty| format!("sizeof({ty}) == {size}"));
         let mut fields = String::new();
@@ -284,7 +293,10 @@ inline constexpr size_t size_of = ::wzc::detail::size_of<library, wzc_type>();
              ::wzc::detail::place wzc_place;\n{fields}}};\n",
             self.names.records[index]
         );
-        (layout, checks)
+        match self.is_native() {
+            true => (format!("#ifndef {opaque}\n{layout}#endif\n"), checks),
+            false => (layout, checks),
+        }
     }
 
     fn sandbox(&mut self) -> String {

@@ -20,3 +20,6 @@ wzc_add_library(loose-ends SOURCES "${sources}" HEADERS umbrella.h
   COMPILE_DEFINITIONS "-DSTEP=(1,2)" $<$<CONFIG:Other>:STEP=3> "$<1:A=4;B=5>"
   COMPILE_OPTIONS -w $<$<CONFIG:Other>:-O0>)
 target_link_libraries(together PRIVATE loose-ends)
+
+wzc_add_library(unboxed NATIVE SOURCES counter.c HEADERS counter.h COMPILE_DEFINITIONS STEP=1)
+add_dependencies(together unboxed)

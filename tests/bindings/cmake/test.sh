@@ -15,6 +15,10 @@ cmake -B build -DCMAKE_PREFIX_PATH="$SDK"
 cmake --build build
 [ "$(build/together)" = "1 10 100 1000;2 20 200 2000;" ]
 says 1 "" grep second <(ldd build/together)
+says 0 "" c++ -std=c++17 "${flags[@]}" -include build/unboxed.wzc/unboxed.wzc.hpp -fsyntax-only -xc++ - <<'END'
+namespace u = wzc::guest::unboxed;
+static_assert(u::size_of<u::counter_same> == 8 && u::layout<u::counter_other>::wzc_size == 0);
+END
 says 0 libfirst.wzc.so ldd build/together
 says 1 "" grep -E 'Compiling|Linking|Verifying' <(cmake --build build)
 

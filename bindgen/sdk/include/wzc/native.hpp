@@ -7,6 +7,12 @@
 #include <csetjmp>
 #include <wzc/callback.hpp>
 
+// One comparison under WZC_CHECK_LAYOUT. The macro `opaque` would hide that struct's layout.
+#ifndef WZC_SAME_LAYOUT
+#define WZC_SAME_LAYOUT(opaque, name, is_same) \
+  static_assert(is_same, "wzc: the native " name " has another layout")
+#endif
+
 namespace wzc::detail {
 
 struct native : state {

@@ -92,9 +92,12 @@ function(_wzc_locate)
   cmake_path(ABSOLUTE_PATH path BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE
     OUTPUT_VARIABLE built)
   cmake_path(ABSOLUTE_PATH path NORMALIZE)
-  get_source_file_property(is_generated "${built}" GENERATED)
-  if(NOT EXISTS "${path}" AND (is_generated OR EXISTS "${built}"))
-    set(path "${built}")
+  # Merely asking about `built` makes CMake look there for another target's file of that name.
+  if(NOT EXISTS "${path}")
+    get_source_file_property(is_generated "${built}" GENERATED)
+    if(is_generated OR EXISTS "${built}")
+      set(path "${built}")
+    endif()
   endif()
   return(PROPAGATE path)
 endfunction()
@@ -236,23 +239,44 @@ function(_wzc_link_native)
     message(FATAL_ERROR "wzc_add_library(${target}): a native build needs project(... C CXX)")
   endif()
 
-  # Compiling this compares the layouts in the bindings with those of the real headers.
-  set(check "")
-  if(headers)
-    list(TRANSFORM headers REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
-    list(JOIN lines "" lines)
-    set(check "${folder}/check_layout.cpp")
-    file(GENERATE OUTPUT "${check}" CONTENT
-      "#include <stdio.h>\n${lines}#define WZC_CHECK_LAYOUT\n#include \"${name}.wzc.hpp\"\n")
-  endif()
-
-  add_library(${target}_native STATIC ${arg_SOURCES} ${check})
-  add_dependencies(${target}_native ${target}_wzc)
+  add_library(${target}_native STATIC ${arg_SOURCES})
   set_target_properties(${target}_native PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_include_directories(${target}_native PRIVATE ${includes})
-  target_compile_definitions(${target}_native PRIVATE ${arg_COMPILE_DEFINITIONS})
-  target_compile_options(${target}_native PRIVATE ${arg_COMPILE_OPTIONS})
-  target_compile_features(${target}_native PRIVATE cxx_std_17)
-  target_link_libraries(${target}_native PRIVATE ${runtime})
+  _wzc_compile_natively(${target}_native)
   target_link_libraries(${target} INTERFACE ${target}_native)
+  if(headers)
+    _wzc_hide_other_layouts()
+  endif()
+endfunction()
+
+function(_wzc_compile_natively part)
+  add_dependencies(${part} ${target}_wzc)
+  target_include_directories(${part} PRIVATE ${includes})
+  target_compile_definitions(${part} PRIVATE ${arg_COMPILE_DEFINITIONS})
+  target_compile_options(${part} PRIVATE ${arg_COMPILE_OPTIONS})
+  target_compile_features(${part} PRIVATE cxx_std_17)
+  target_link_libraries(${part} PRIVATE ${runtime})
+endfunction()
+
+# A program compares the layouts in the bindings with those of the real headers. It makes a struct
+# that differs opaque, so that only a host that uses it fails to compile.
+function(_wzc_hide_other_layouts)
+  list(TRANSFORM headers REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
+  list(JOIN lines "" lines)
+  file(GENERATE OUTPUT "${folder}/check_layout.cpp" CONTENT "#include <stdio.h>
+static int wzc_print(const char *line) { return puts(line); }
+${lines}#define WZC_CHECK_LAYOUT
+#define WZC_VARIABLE(line) wzc_line_##line
+#define WZC_AT(line) [[maybe_unused]] static int WZC_VARIABLE(line)
+#define WZC_SAME_LAYOUT(opaque, name, is_same) \\
+  WZC_AT(__LINE__) = is_same ? 0 : wzc_print(\"#define \" #opaque)
+#include \"${name}.wzc.hpp\"
+int main() { return wzc_print(\"\") == EOF; }
+")
+  add_executable(${target}_check EXCLUDE_FROM_ALL "${folder}/check_layout.cpp")
+  _wzc_compile_natively(${target}_check)
+  set(list "${folder}/${name}.wzc.opaque.h")
+  add_custom_command(OUTPUT "${list}" COMMAND ${target}_check > "${list}"
+    DEPENDS ${target}_check VERBATIM)
+  add_custom_target(${target}_layouts DEPENDS "${list}")
+  add_dependencies(${target} ${target}_layouts)
 endfunction()
