@@ -179,10 +179,16 @@ function(_wzc_build_wasm)
 
   set(wasm "${folder}/${name}.wasm")
   list(TRANSFORM headers PREPEND --export-header= OUTPUT_VARIABLE exports)
+  # The headers may include what no source does. To Ninja, an empty depfile is always stale.
+  set(depfile "")
+  if(headers)
+    list(APPEND exports -MD -MF "${wasm}.d")
+    set(depfile DEPFILE "${wasm}.d")
+  endif()
   add_custom_command(OUTPUT "${wasm}"
     COMMAND "${WZC_EXECUTABLE}" ${linker} -shared ${flags} ${exports} ${objects} ${link_flags}
-      -MD -MF "${wasm}.d" -o "${wasm}"
-    DEPENDS ${objects} ${headers} DEPFILE "${wasm}.d"
+      -o "${wasm}"
+    DEPENDS ${objects} ${headers} ${depfile}
     COMMENT "Linking ${name}.wasm" COMMAND_EXPAND_LISTS VERBATIM)
   return(PROPAGATE wasm headers includes)
 endfunction()
