@@ -11,6 +11,10 @@ use syntax::{function, quoted};
 use wzc_abi::module::{ItemKind, Module};
 use wzc_abi::names::Symbols;
 
+/// The longest list of imported functions that goes on the host's stack. The file chooses how many
+/// there are.
+const MOST_ON_STACK: usize = 128;
+
 /// The C header of a module that the verifier has accepted.
 pub fn header(module: &Module) -> String {
     let header = Header { module, name: &module.name, symbols: Symbols::of(module) };
@@ -96,11 +100,17 @@ WZCM_ENTRY const void *{}(void);
             vec![format!("wzc_instance *{instance} = WZC_NULL;"), format!("wzc_status {status};")];
         let mut arguments = vec![format!("{}()", self.symbols.descriptor()), options.clone()];
         let count = self.module.imported_functions.len();
-        if count == 0 {
-            arguments.push("WZC_NULL".to_owned());
-        } else {
+        arguments.push(if count == 0 { "WZC_NULL".to_owned() } else { functions.clone() });
+        if count > MOST_ON_STACK {
+            // The names in <stdlib.h> could clash with the module's.
+            let allocate = format!("__builtin_calloc({count}, sizeof(wzc_function))");
+            body.extend([
+                format!("wzc_function *{functions} = WZC_CAST(wzc_function *, {allocate});"),
+                format!("if ({out}) *{out} = WZC_NULL;"),
+                format!("if (!{functions}) return WZC_ERROR_OUT_OF_MEMORY;"),
+            ]);
+        } else if count > 0 {
             body.insert(0, format!("wzc_function {functions}[{count}] = {{WZC_NULL}};"));
-            arguments.push(functions.clone());
         }
         if members.is_empty() {
             body.push(format!("(void){imports};"));
@@ -118,6 +128,7 @@ WZCM_ENTRY const void *{}(void);
         arguments.extend([count.to_string(), provider.to_owned()]);
         arguments.push(format!("{out} ? &{instance} : WZC_NULL"));
         body.push(syntax::call(&format!("{status} = wzc_instance_new_linked"), &arguments));
+        body.extend((count > MOST_ON_STACK).then(|| format!("__builtin_free({functions});")));
         body.push(format!("if ({out}) *{out} = WZC_CAST({name} *, {instance});"));
         body.push(format!("return {status};"));
         let parameters = [

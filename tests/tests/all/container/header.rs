@@ -3,7 +3,7 @@
 use super::{source, write};
 use std::path::Path;
 use std::process::Command;
-use wzc_tests::{compile, scratch, succeed, workspace, wzc};
+use wzc_tests::{Host, compile, scratch, succeed, workspace, wzc};
 
 const WARNINGS: &str = "-Wall -Wextra -Werror -pedantic -Wshadow -Wconversion -Wcast-qual -Wundef";
 const C: &str = "-xc -std=c99 -Wstrict-prototypes -Wdeclaration-after-statement";
@@ -49,4 +49,16 @@ fn headers_are_valid_c_and_cxx() {
         folder,
         &[&["empty", "inert", "names", "values"], &names[..]].concat(),
     );
+}
+
+#[test]
+fn a_module_with_many_imports_is_created_on_a_small_stack() {
+    let folder = scratch();
+    let padding = r#"(import "wasi_snapshot_preview1" "sched_yield" (func (result i32)))"#;
+    let last = r#"(func (export "last") (import "host" "seven") (result i32))"#;
+    let text = format!("(module {} {last})", padding.repeat(40_000));
+    let module = write(folder.path(), "many.wat", text);
+    compile(&module, folder.path());
+    check_under_each_compiler(folder.path(), &["many"]);
+    Host::new(source("many_imports.c")).guest(module).check();
 }
