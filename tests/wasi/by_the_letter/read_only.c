@@ -25,7 +25,10 @@ int main(void) {
   WORKS(open_at(READ_ONLY, "folder/..", OPEN(DIRECTORY), FOLDER_RIGHTS));
   cannot_change(opened, "file");
 
-  WORKS(open_at(READ_ONLY, "file", 0, RIGHT(FD_READ) | RIGHT(FD_FILESTAT_SET_TIMES)));
+  /* Go asks for these to read a file or a directory. */
+  __wasi_rights_t reading = ALL_RIGHTS & ~(RIGHT(FD_WRITE) | RIGHT(FD_ALLOCATE));
+  WORKS(open_at(READ_ONLY, "folder", 0, reading));
+  WORKS(open_at(READ_ONLY, "file", 0, reading));
   WORKS(read_byte(opened));
   EQUAL(count, 1);
   FAILS(write_text(opened, "x"), NOTCAPABLE);

@@ -46,11 +46,15 @@ pub fn path_open(
     let result = caller.memory().place(result)?;
     let path = Beneath::new(caller, fd, Rights::PATH_OPEN, path, length)?;
     let (how, flags) = (types::flags(how)?, types::flags(flags)?);
-    let [rights, inheriting] = [rights, inheriting].map(Rights::from_bits_truncate);
+    let [mut rights, inheriting] = [rights, inheriting].map(Rights::from_bits_truncate);
     let directory = &path.directory;
     directory.require(rights_to_open(directory, how, flags))?;
     if !directory.inheriting.contains(rights | inheriting) {
         return Err(Errno::NOTCAPABLE.into());
+    }
+    // Go asks to resize every file that it opens, even one that it could not open for writing.
+    if rights & (Rights::FD_READ | Rights::FD_WRITE | Rights::FD_ALLOCATE) == Rights::FD_READ {
+        rights -= Rights::FD_FILESTAT_SET_SIZE;
     }
     let mut host_flags = host_open_flags(how, rights)? | flags.to_host();
     host_flags.set(OFlags::NOFOLLOW, !follows(lookup)?);
