@@ -198,7 +198,8 @@ impl Context {
             return Err(Trap::TableOutOfBounds);
         }
         let to = to as usize;
-        self.in_chunks(count as usize, CHUNK, backward, |part| {
+        let chunk = CHUNK.div_ceil(view.views().count());
+        self.in_chunks(count as usize, chunk, backward, |part| {
             for step in 0..part.len() {
                 let rank = if backward { part.end - 1 - step } else { part.start + step };
                 let entry = view.entry_for(self, handle(rank)?)?;
