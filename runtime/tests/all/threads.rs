@@ -92,6 +92,7 @@ fn a_size_that_one_instance_has_seen_holds_in_every_other() {
     after_each_size(|_, other, pages| {
         assert!(other.memory_ptr(u64::from(pages) << 16, 0).is_some())
     });
+    after_each_size(|_, other, pages| assert!(call::<_, u32>(other, "size", ()).unwrap() >= pages));
     after_each_size(|_, other, pages| assert!(call::<_, u32>(other, "grow", 0).unwrap() >= pages));
 }
 
