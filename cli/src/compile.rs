@@ -1,6 +1,5 @@
 //! `wzc compile`: a Wasm module to a verified shared object and its C header.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use wzc_abi::module::Module;
@@ -61,12 +60,13 @@ pub fn run(args: Args) -> Outcome {
 
 /// Reads the metadata back from the file, so that the header describes what was verified.
 fn metadata(input: &Path, object: &[u8], unchecked: bool) -> Outcome<Module> {
-    let bug = |what: &dyn Display| Failure::refused(input, format_args!("a bug in wzc: {what}"));
     if unchecked {
         let decoded = descriptor::decode(&object[container::DESCRIPTOR_OFFSET..]);
-        return decoded.map(|(_, module)| module).map_err(|error| bug(&error));
+        let bug = |error| Failure::refused(input, format_args!("a bug in wzc: {error}"));
+        return decoded.map(|(_, module)| module).map_err(bug);
     }
     wzc_verifier::verify(object).map(Verified::into_module).map_err(|violations| {
-        bug(&format_args!("the compiled code does not verify\n{}", Report::new(&violations)))
+        let what = "the compiled code does not verify: a bug in wzc, unless it exceeds a limit";
+        Failure::refused(input, format_args!("{what}\n{}", Report::new(&violations)))
     })
 }
