@@ -84,6 +84,7 @@ mod runtime {
 
         Options::new => fn() -> Options;
         Options::max_memory => fn(Options, u64) -> Options;
+        Options::max_address_space => fn(Options, u64) -> Options;
         Options::max_table_elements => fn(Options, u64) -> Options;
         Options::max_stack => fn(Options, usize) -> Options;
         Options::callback_stack => fn(Options, usize) -> Options;

@@ -8,6 +8,11 @@
 
 #include "wzc.h"
 
+// CMake lists the structs here whose native layout is not as predicted.
+#if !defined WZC_CHECK_LAYOUT && __has_include("shelf.wzc.opaque.h")
+#include "shelf.wzc.opaque.h"
+#endif
+
 // Any name of the library's may be a macro in the host, above all if it includes the real header.
 #pragma push_macro("HARD")
 #undef HARD
@@ -122,6 +127,7 @@ struct size;
 using reader = fn<int32_t(ptr<book>, int32_t)>;
 using year = uint16_t;
 
+#ifndef WZCM_shelf_OPAQUE_book
 template <>
 union layout<book> {
   static constexpr uint32_t wzc_size = 48;
@@ -134,13 +140,16 @@ union layout<book> {
   ::wzc::guest::shelf::field<::wzc::array<::wzc::guest::shelf::long_t, 2>, 24> marks;
   ::wzc::guest::shelf::field<::wzc::guest::shelf::size, 40> size;
 };
+#endif
 
+#ifndef WZCM_shelf_OPAQUE_size
 template <>
 union layout<size> {
   static constexpr uint32_t wzc_size = 8;
   ::wzc::detail::place wzc_place;
   field<double, 0> width;
 };
+#endif
 
 class sandbox : public ::wzc::basic_sandbox<library> {
  public:
@@ -205,15 +214,15 @@ class sandbox : public ::wzc::basic_sandbox<library> {
 
 // Define this after including the library's own headers, to compare the layouts.
 #ifdef WZC_CHECK_LAYOUT
-static_assert(sizeof(struct ::book) == 48, "wzc: the native book has another layout");
-static_assert(offsetof(struct ::book, title) == 0, "wzc: the native book has another layout");
-static_assert(offsetof(struct ::book, printed) == 8, "wzc: the native book has another layout");
-static_assert(offsetof(struct ::book, cover) == 12, "wzc: the native book has another layout");
-static_assert(offsetof(struct ::book, lent) == 16, "wzc: the native book has another layout");
-static_assert(offsetof(struct ::book, marks) == 24, "wzc: the native book has another layout");
-static_assert(offsetof(struct ::book, size) == 40, "wzc: the native book has another layout");
-static_assert(sizeof(::std::decay_t<decltype(::std::declval<struct ::book &>().size)>) == 8, "wzc: the native size has another layout");
-static_assert(offsetof(::std::decay_t<decltype(::std::declval<struct ::book &>().size)>, width) == 0, "wzc: the native size has another layout");
+WZC_SAME_LAYOUT(WZCM_shelf_OPAQUE_book, "book", (sizeof(struct ::book) == 48));
+WZC_SAME_LAYOUT(WZCM_shelf_OPAQUE_book, "book", (offsetof(struct ::book, title) == 0));
+WZC_SAME_LAYOUT(WZCM_shelf_OPAQUE_book, "book", (offsetof(struct ::book, printed) == 8));
+WZC_SAME_LAYOUT(WZCM_shelf_OPAQUE_book, "book", (offsetof(struct ::book, cover) == 12));
+WZC_SAME_LAYOUT(WZCM_shelf_OPAQUE_book, "book", (offsetof(struct ::book, lent) == 16));
+WZC_SAME_LAYOUT(WZCM_shelf_OPAQUE_book, "book", (offsetof(struct ::book, marks) == 24));
+WZC_SAME_LAYOUT(WZCM_shelf_OPAQUE_book, "book", (offsetof(struct ::book, size) == 40));
+WZC_SAME_LAYOUT(WZCM_shelf_OPAQUE_size, "size", (sizeof(::std::decay_t<decltype(::std::declval<struct ::book &>().size)>) == 8));
+WZC_SAME_LAYOUT(WZCM_shelf_OPAQUE_size, "size", (offsetof(::std::decay_t<decltype(::std::declval<struct ::book &>().size)>, width) == 0));
 #endif
 
 #pragma pop_macro("HARD")

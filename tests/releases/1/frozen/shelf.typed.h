@@ -9,6 +9,11 @@
 
 #include "shelf.wzc.h"
 
+/* WZC_OUT(T) is a T *, and WZC_IN(T) a const T *. This lets gcc -pedantic pass them. */
+#if !defined __cplusplus && !defined __clang__ && __INCLUDE_LEVEL__
+#pragma GCC system_header
+#endif
+
 enum {
   shelf_SHELF_ROOM = 3,
   shelf_SOFT = 0,
@@ -18,43 +23,55 @@ enum {
 static const char shelf_SHELF_NAME[] __attribute__((unused)) = "oak";
 
 typedef uint32_t shelf_cover;
+WZC_DECLARE(shelf_cover);
 typedef struct { uint32_t address; } shelf_function;
+WZC_DECLARE(shelf_function);
 typedef shelf_function shelf_reader;
+WZC_DECLARE(shelf_reader);
 typedef struct { uint32_t address; } shelf_book_ptr;
+WZC_DECLARE(shelf_book_ptr);
 enum { shelf_book_size = 32 };
 typedef uint16_t shelf_year;
+WZC_DECLARE(shelf_year);
 typedef struct { uint32_t address; } shelf_shelf_state_ptr;
+WZC_DECLARE(shelf_shelf_state_ptr);
 typedef struct { uint32_t address; } shelf_char_ptr;
+WZC_DECLARE(shelf_char_ptr);
 enum { shelf_char_size = 1 };
 typedef struct { uint32_t address; } shelf_int32_ptr;
+WZC_DECLARE(shelf_int32_ptr);
 enum { shelf_int32_size = 4 };
 typedef struct { uint32_t address; } shelf_size_ptr;
+WZC_DECLARE(shelf_size_ptr);
 enum { shelf_size_size = 8 };
 typedef struct { uint32_t address; } shelf_void_ptr;
+WZC_DECLARE(shelf_void_ptr);
 
 static inline shelf_book_ptr shelf_book_at(shelf_book_ptr pointer, size_t index) {
   pointer.address = wzc_typed_at(pointer.address, index, 32);
   return pointer;
 }
 
-WZC_ACCESSOR shelf_book_new(shelf *sandbox, size_t count, shelf_book_ptr *out) {
+WZC_ACCESSOR shelf_book_new(shelf *sandbox, size_t count, WZC_OUT(shelf_book_ptr) out) {
   int32_t address = 0;
   wzc_status status = shelf_malloc(sandbox, wzc_typed_request(count, 32), &address);
-  out->address = 0;
+  WZC_POINTER(out)->address = 0;
   if (status != WZC_OK) return status;
-  return wzc_typed_allocated(shelf_instance(sandbox), address, count, 32, &out->address);
+  return wzc_typed_allocated(shelf_instance(sandbox), address, count, 32,
+      &WZC_POINTER(out)->address);
 }
 
 WZC_ACCESSOR shelf_book_free(shelf *sandbox, shelf_book_ptr pointer) {
   return shelf_free(sandbox, (int32_t)pointer.address);
 }
 
-WZC_ACCESSOR shelf_reader_add(shelf *sandbox,
-    int32_t (*function)(struct shelf *, shelf_book_ptr, int32_t), void *data, wzc_callback *added,
-    shelf_reader *out) {
+WZC_EXACT(wzc_function_for_shelf_reader_add, int32_t (*)(struct shelf *, shelf_book_ptr, int32_t));
+
+WZC_ACCESSOR shelf_reader_add(shelf *sandbox, wzc_function_for_shelf_reader_add function,
+    void *data, wzc_callback *added, WZC_OUT(shelf_reader) out) {
   wzc_status status = wzc_callback_add(shelf_instance(sandbox), "(i32, i32) -> (i32)",
-      WZC_FUNCTION(function), data, added);
-  out->address = status == WZC_OK ? added->pointer : 0;
+      WZC_FUNCTION(WZC_POINTER(function)), data, added);
+  WZC_POINTER(out)->address = status == WZC_OK ? added->pointer : 0;
   return status;
 }
 
@@ -63,20 +80,22 @@ static inline shelf_char_ptr shelf_char_at(shelf_char_ptr pointer, size_t index)
   return pointer;
 }
 
-WZC_ACCESSOR shelf_char_new(shelf *sandbox, size_t count, shelf_char_ptr *out) {
+WZC_ACCESSOR shelf_char_new(shelf *sandbox, size_t count, WZC_OUT(shelf_char_ptr) out) {
   int32_t address = 0;
   wzc_status status = shelf_malloc(sandbox, wzc_typed_request(count, 1), &address);
-  out->address = 0;
+  WZC_POINTER(out)->address = 0;
   if (status != WZC_OK) return status;
-  return wzc_typed_allocated(shelf_instance(sandbox), address, count, 1, &out->address);
+  return wzc_typed_allocated(shelf_instance(sandbox), address, count, 1,
+      &WZC_POINTER(out)->address);
 }
 
 WZC_ACCESSOR shelf_char_free(shelf *sandbox, shelf_char_ptr pointer) {
   return shelf_free(sandbox, (int32_t)pointer.address);
 }
 
-WZC_ACCESSOR shelf_char_get(shelf *sandbox, shelf_char_ptr pointer, char *out) {
-  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 0, out, sizeof *out);
+WZC_ACCESSOR shelf_char_get(shelf *sandbox, shelf_char_ptr pointer, WZC_OUT(char) out) {
+  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 0,
+      WZC_POINTER(out), sizeof(char));
 }
 
 WZC_ACCESSOR shelf_char_set(shelf *sandbox, shelf_char_ptr pointer, char value) {
@@ -97,34 +116,40 @@ WZC_ACCESSOR shelf_char_read_string(shelf *sandbox, shelf_char_ptr pointer, char
   return wzc_typed_string(shelf_instance(sandbox), pointer.address, host, capacity);
 }
 
-WZC_ACCESSOR shelf_book_get_title(shelf *sandbox, shelf_book_ptr pointer, shelf_char_ptr *out) {
-  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 0, out, sizeof *out);
+WZC_ACCESSOR shelf_book_get_title(shelf *sandbox, shelf_book_ptr pointer,
+    WZC_OUT(shelf_char_ptr) out) {
+  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 0,
+      WZC_POINTER(out), sizeof(shelf_char_ptr));
 }
 
 WZC_ACCESSOR shelf_book_set_title(shelf *sandbox, shelf_book_ptr pointer, shelf_char_ptr value) {
   return wzc_typed_write(shelf_instance(sandbox), pointer.address, 0, &value, 1, sizeof value);
 }
 
-WZC_ACCESSOR shelf_book_get_printed(shelf *sandbox, shelf_book_ptr pointer, shelf_year *out) {
-  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 4, out, sizeof *out);
+WZC_ACCESSOR shelf_book_get_printed(shelf *sandbox, shelf_book_ptr pointer,
+    WZC_OUT(shelf_year) out) {
+  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 4,
+      WZC_POINTER(out), sizeof(shelf_year));
 }
 
 WZC_ACCESSOR shelf_book_set_printed(shelf *sandbox, shelf_book_ptr pointer, shelf_year value) {
   return wzc_typed_write(shelf_instance(sandbox), pointer.address, 4, &value, 1, sizeof value);
 }
 
-WZC_ACCESSOR shelf_book_get_cover(shelf *sandbox, shelf_book_ptr pointer, shelf_cover *out) {
-  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 8, out, sizeof *out);
+WZC_ACCESSOR shelf_book_get_cover(shelf *sandbox, shelf_book_ptr pointer,
+    WZC_OUT(shelf_cover) out) {
+  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 8,
+      WZC_POINTER(out), sizeof(shelf_cover));
 }
 
 WZC_ACCESSOR shelf_book_set_cover(shelf *sandbox, shelf_book_ptr pointer, shelf_cover value) {
   return wzc_typed_write(shelf_instance(sandbox), pointer.address, 8, &value, 1, sizeof value);
 }
 
-WZC_ACCESSOR shelf_book_get_lent(shelf *sandbox, shelf_book_ptr pointer, bool *out) {
+WZC_ACCESSOR shelf_book_get_lent(shelf *sandbox, shelf_book_ptr pointer, WZC_OUT(bool) out) {
   uint64_t bits = 0;
   wzc_status status = wzc_typed_get_bits(shelf_instance(sandbox), pointer.address, 12, 0, 8, &bits);
-  *out = (bool)(bits >> 56);
+  *WZC_POINTER(out) = (bool)(bits >> 56);
   return status;
 }
 
@@ -132,10 +157,10 @@ WZC_ACCESSOR shelf_book_set_lent(shelf *sandbox, shelf_book_ptr pointer, bool va
   return wzc_typed_set_bits(shelf_instance(sandbox), pointer.address, 12, 0, 8, (uint64_t)value);
 }
 
-WZC_ACCESSOR shelf_book_get_rating(shelf *sandbox, shelf_book_ptr pointer, int32_t *out) {
+WZC_ACCESSOR shelf_book_get_rating(shelf *sandbox, shelf_book_ptr pointer, WZC_OUT(int32_t) out) {
   uint64_t bits = 0;
   wzc_status status = wzc_typed_get_bits(shelf_instance(sandbox), pointer.address, 13, 0, 4, &bits);
-  *out = (int32_t)((int64_t)bits >> 60);
+  *WZC_POINTER(out) = (int32_t)((int64_t)bits >> 60);
   return status;
 }
 
@@ -148,34 +173,36 @@ static inline shelf_int32_ptr shelf_int32_at(shelf_int32_ptr pointer, size_t ind
   return pointer;
 }
 
-WZC_ACCESSOR shelf_int32_new(shelf *sandbox, size_t count, shelf_int32_ptr *out) {
+WZC_ACCESSOR shelf_int32_new(shelf *sandbox, size_t count, WZC_OUT(shelf_int32_ptr) out) {
   int32_t address = 0;
   wzc_status status = shelf_malloc(sandbox, wzc_typed_request(count, 4), &address);
-  out->address = 0;
+  WZC_POINTER(out)->address = 0;
   if (status != WZC_OK) return status;
-  return wzc_typed_allocated(shelf_instance(sandbox), address, count, 4, &out->address);
+  return wzc_typed_allocated(shelf_instance(sandbox), address, count, 4,
+      &WZC_POINTER(out)->address);
 }
 
 WZC_ACCESSOR shelf_int32_free(shelf *sandbox, shelf_int32_ptr pointer) {
   return shelf_free(sandbox, (int32_t)pointer.address);
 }
 
-WZC_ACCESSOR shelf_int32_get(shelf *sandbox, shelf_int32_ptr pointer, int32_t *out) {
-  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 0, out, sizeof *out);
+WZC_ACCESSOR shelf_int32_get(shelf *sandbox, shelf_int32_ptr pointer, WZC_OUT(int32_t) out) {
+  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 0,
+      WZC_POINTER(out), sizeof(int32_t));
 }
 
 WZC_ACCESSOR shelf_int32_set(shelf *sandbox, shelf_int32_ptr pointer, int32_t value) {
   return wzc_typed_write(shelf_instance(sandbox), pointer.address, 0, &value, 1, sizeof value);
 }
 
-WZC_ACCESSOR shelf_int32_read(shelf *sandbox, shelf_int32_ptr pointer, int32_t *host,
+WZC_ACCESSOR shelf_int32_read(shelf *sandbox, shelf_int32_ptr pointer, WZC_OUT(int32_t) host,
     size_t count) {
-  return wzc_typed_read(shelf_instance(sandbox), pointer.address, 0, host, count, 4);
+  return wzc_typed_read(shelf_instance(sandbox), pointer.address, 0, WZC_POINTER(host), count, 4);
 }
 
-WZC_ACCESSOR shelf_int32_write(shelf *sandbox, shelf_int32_ptr pointer, const int32_t *host,
+WZC_ACCESSOR shelf_int32_write(shelf *sandbox, shelf_int32_ptr pointer, WZC_IN(int32_t) host,
     size_t count) {
-  return wzc_typed_write(shelf_instance(sandbox), pointer.address, 0, host, count, 4);
+  return wzc_typed_write(shelf_instance(sandbox), pointer.address, 0, WZC_POINTER(host), count, 4);
 }
 
 static inline shelf_int32_ptr shelf_book_at_marks(shelf_book_ptr pointer) {
@@ -188,12 +215,13 @@ static inline shelf_size_ptr shelf_size_at(shelf_size_ptr pointer, size_t index)
   return pointer;
 }
 
-WZC_ACCESSOR shelf_size_new(shelf *sandbox, size_t count, shelf_size_ptr *out) {
+WZC_ACCESSOR shelf_size_new(shelf *sandbox, size_t count, WZC_OUT(shelf_size_ptr) out) {
   int32_t address = 0;
   wzc_status status = shelf_malloc(sandbox, wzc_typed_request(count, 8), &address);
-  out->address = 0;
+  WZC_POINTER(out)->address = 0;
   if (status != WZC_OK) return status;
-  return wzc_typed_allocated(shelf_instance(sandbox), address, count, 8, &out->address);
+  return wzc_typed_allocated(shelf_instance(sandbox), address, count, 8,
+      &WZC_POINTER(out)->address);
 }
 
 WZC_ACCESSOR shelf_size_free(shelf *sandbox, shelf_size_ptr pointer) {
@@ -205,18 +233,20 @@ static inline shelf_size_ptr shelf_book_at_size(shelf_book_ptr pointer) {
   return field;
 }
 
-WZC_ACCESSOR shelf_size_get_width(shelf *sandbox, shelf_size_ptr pointer, double *out) {
-  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 0, out, sizeof *out);
+WZC_ACCESSOR shelf_size_get_width(shelf *sandbox, shelf_size_ptr pointer, WZC_OUT(double) out) {
+  return wzc_typed_get(shelf_instance(sandbox), pointer.address, 0,
+      WZC_POINTER(out), sizeof(double));
 }
 
 WZC_ACCESSOR shelf_size_set_width(shelf *sandbox, shelf_size_ptr pointer, double value) {
   return wzc_typed_write(shelf_instance(sandbox), pointer.address, 0, &value, 1, sizeof value);
 }
 
-WZC_ACCESSOR shelf_malloc_typed(shelf *sandbox, uint32_t arg0 /* size */, shelf_void_ptr *out) {
+WZC_ACCESSOR shelf_malloc_typed(shelf *sandbox, uint32_t arg0 /* size */,
+    WZC_OUT(shelf_void_ptr) out) {
   int32_t carried = 0;
   wzc_status status = shelf_malloc(sandbox, (int32_t)arg0, &carried);
-  out->address = (uint32_t)carried;
+  WZC_POINTER(out)->address = (uint32_t)carried;
   return status;
 }
 
@@ -224,19 +254,19 @@ WZC_ACCESSOR shelf_free_typed(shelf *sandbox, shelf_void_ptr arg0 /* pointer */)
   return shelf_free(sandbox, (int32_t)arg0.address);
 }
 
-WZC_ACCESSOR shelf_shelf_open_typed(shelf *sandbox, shelf_shelf_state_ptr *out) {
+WZC_ACCESSOR shelf_shelf_open_typed(shelf *sandbox, WZC_OUT(shelf_shelf_state_ptr) out) {
   int32_t carried = 0;
   wzc_status status = shelf_shelf_open(sandbox, &carried);
-  out->address = (uint32_t)carried;
+  WZC_POINTER(out)->address = (uint32_t)carried;
   return status;
 }
 
 WZC_ACCESSOR shelf_shelf_read_typed(shelf *sandbox, shelf_shelf_state_ptr arg0 /* state */,
-    shelf_book_ptr arg1 /* item */, shelf_reader arg2 /* read */, int32_t *out) {
+    shelf_book_ptr arg1 /* item */, shelf_reader arg2 /* read */, WZC_OUT(int32_t) out) {
   int32_t carried = 0;
   wzc_status status = shelf_shelf_read(sandbox, (int32_t)arg0.address, (int32_t)arg1.address,
       (int32_t)arg2.address, &carried);
-  *out = (int32_t)carried;
+  *WZC_POINTER(out) = (int32_t)carried;
   return status;
 }
 

@@ -135,9 +135,10 @@ typedef struct wzc_options {
   uint64_t timeout_ns;          /* a deadline, set before the start function and at each reset */
   const wzc_imports *imports;   /* for what NAME_imports does not give; needed only in the call */
   const wzc_wasi_config *wasi;  /* needed only in the call */
+  uint64_t max_address_space;   /* bytes that its memories reserve; the default is 1 TiB */
 } wzc_options;
 
-#define WZC_OPTIONS_INIT {sizeof(wzc_options), 0, WZC_NULL, 0, 0, 0, 0, WZC_NULL, WZC_NULL}
+#define WZC_OPTIONS_INIT {sizeof(wzc_options), 0, WZC_NULL, 0, 0, 0, 0, WZC_NULL, WZC_NULL, 0}
 
 /* Runs the start function and _initialize. The options may be NULL. */
 WZC_MUST_USE wzc_status wzc_instance_new(const wzc_module *, const wzc_options *,
