@@ -24,17 +24,22 @@ pub fn read_path(caller: &Caller, address: u32, length: u32) -> Result<CString> 
     if length >= libc::PATH_MAX as u32 {
         return Err(Errno::NAMETOOLONG.into());
     }
-    let mut bytes = Vec::new();
+    let mut bytes = room_for_string(region.len())?;
     region.append_to(&mut bytes)?;
-    c_string(&bytes)
+    Ok(CString::new(bytes).map_err(|_| Errno::INVAL)?)
 }
 
 fn c_string(bytes: &[u8]) -> Result<CString> {
-    // With room for just the NUL, `CString` allocates nothing.
-    let mut copy = Vec::new();
-    copy.try_reserve_exact(bytes.len() + 1)?;
+    let mut copy = room_for_string(bytes.len())?;
     copy.extend_from_slice(bytes);
     Ok(CString::new(copy).map_err(|_| Errno::INVAL)?)
+}
+
+/// With room for just the NUL after the text, `CString` allocates nothing.
+fn room_for_string(length: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(length + 1)?;
+    Ok(bytes)
 }
 
 /// A path, and the directory that it must not leave.
