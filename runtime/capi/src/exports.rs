@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::fmt::Display;
 
-use wzc_runtime::fallible::try_push;
+use wzc_runtime::fallible::try_collect_as;
 use wzc_runtime::{Func, Guest, ItemKind, ValType};
 
 use crate::pointers::{guest, null_error, output, text, with_guest};
@@ -75,11 +75,10 @@ unsafe extern "C" fn wzc_call(
         if results.is_null() && !function.ty().results.is_empty() {
             return Err(null_error("array of results"));
         }
-        let mut values = Vec::new();
-        for (n, ty) in function.ty().params.iter().enumerate() {
-            try_push(&mut values, RawValue::read(arguments.wrapping_add(n), *ty)?)?;
-        }
-        for (n, value) in function.call(guest, &values)?.into_iter().enumerate() {
+        let params = function.ty().params.iter().enumerate();
+        let arguments = params.map(|(n, ty)| RawValue::read(arguments.wrapping_add(n), *ty));
+        for (n, value) in function.call(guest, &try_collect_as(arguments)?)?.into_iter().enumerate()
+        {
             results.add(n).write(value.into());
         }
         Ok(())

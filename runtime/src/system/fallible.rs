@@ -29,8 +29,15 @@ pub fn try_push<T>(list: &mut Vec<T>, item: T) -> Result<()> {
 
 /// Collects items that may themselves fail.
 pub(crate) fn try_collect<T>(items: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
+    try_collect_as(items)
+}
+
+/// The same for items with an error type of their own.
+pub fn try_collect_as<T, E: From<Error>>(
+    items: impl Iterator<Item = std::result::Result<T, E>>,
+) -> std::result::Result<Vec<T>, E> {
     let mut list = Vec::new();
-    list.try_reserve_exact(items.size_hint().0)?;
+    list.try_reserve_exact(items.size_hint().0).map_err(Error::from)?;
     for item in items {
         try_push(&mut list, item?)?;
     }

@@ -7,6 +7,7 @@
 use std::marker::PhantomData;
 use std::ptr;
 
+use wzc_runtime::fallible::try_collect_as;
 use wzc_runtime::{Guest, Trap};
 
 use crate::error::{Errno, Result};
@@ -56,14 +57,11 @@ impl<'a> Memory<'a> {
             return Err(Errno::INVAL.into());
         }
         let mut room = u32::MAX as usize;
-        let mut buffers = Vec::new();
-        buffers.try_reserve_exact(count as usize)?;
-        for entry in entries.map(Place::read) {
+        try_collect_as(entries.map(Place::read).map(|entry| {
             let buffer = self.bytes(entry.get(0), entry.get(4))?.take(room);
             room -= buffer.len();
-            buffers.push(buffer);
-        }
-        Ok(buffers)
+            Ok(buffer)
+        }))
     }
 
     #[inline]

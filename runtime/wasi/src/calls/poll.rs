@@ -3,7 +3,7 @@
 use std::os::fd::{AsFd, AsRawFd};
 
 use rustix::fs;
-use wzc_runtime::fallible::{Shared, try_push};
+use wzc_runtime::fallible::{Shared, try_collect_as, try_push};
 
 use super::clock::host_clock;
 use super::io::right_to;
@@ -80,12 +80,10 @@ pub fn poll_oneoff(caller: &Caller, input: u32, output: u32, count: u32, result:
 
     // All of the input is read before any event is written, as the arrays may overlap.
     let mut watched = Watched::default();
-    let mut waits = Vec::new();
-    waits.try_reserve_exact(count as usize)?;
-    for subscription in input {
+    let waits = try_collect_as(input.map(|subscription| {
         caller.check_running()?;
-        waits.push(subscribe(caller, &subscription.read(), &mut watched)?);
-    }
+        subscribe(caller, &subscription.read(), &mut watched)
+    }))?;
 
     let mut written = 0u32;
     while written == 0 {
