@@ -58,8 +58,10 @@ pub struct Module {
     /// call through one. A host function in a table can then return straight to its caller.
     pub tests_after_table_calls: bool,
     /// How many bytes at the start of memory 0 are out of bounds, so that a null pointer traps.
-    /// If there are any, the guest's own stack grows down to them, with global 0 as its pointer.
+    /// If there are any, the guest's own stack grows down to them.
     pub null_size: u32,
+    /// Whether global 0 points into the guest's own stack, and has its first value between calls.
+    pub has_stack_pointer: bool,
 }
 
 impl Module {

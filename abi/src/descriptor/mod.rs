@@ -176,6 +176,7 @@ sections! {
     20 => landing_pads,
     21 => tests_after_table_calls,
     22 => null_size,
+    23 => has_stack_pointer,
 }
 
 /// Reads a descriptor from the start of `bytes`. Only the encoding is checked, not the meaning.

@@ -125,7 +125,7 @@ impl Generator {
         let count = self.functions.len();
         let elements: String = (0..count).map(|index| format!(" $f{index}")).collect();
         text += &format!(
-            "(global $__stack_pointer (mut i32) (i32.const 0x8000))
+            "(global $__stack_pointer (export \"stack\") (mut i32) (i32.const 0x8000))
 (global $fuel (mut i32) (i32.const 40))
 (global $i32 (export \"i32\") (mut i32) (i32.const 7))
 (global $i64 (export \"i64\") (mut i64) (i64.const 9))

@@ -2,7 +2,6 @@
 
 use crate::context::Guest;
 use crate::error::{Result, error};
-use crate::instance::InstanceState;
 use crate::instance::trap_report::TrapReport;
 use wzc_abi::trap::Trap;
 
@@ -50,17 +49,17 @@ impl Guest {
     }
 
     /// Goes on with the state that the trap left, here and in the instances linked to this one.
-    /// A C guest's own stack pointer is not put back, so prefer [`reset`](Self::reset).
+    /// A C guest has its stack back, but its heap may be half updated: prefer [`reset`](Self::reset).
     pub fn clear_trap(&mut self) -> Result<()> {
         let instance = self.instance();
         instance.require_idle("clear the trap of")?;
         if instance.broken.get() {
             return Err(error!(Unsupported, "the instance's last reset failed: reset it again"));
         }
-        instance
-            .members()
-            .filter(|member| !member.broken.get())
-            .for_each(InstanceState::clear_trap);
+        for member in instance.members().filter(|member| !member.broken.get()) {
+            member.globals().restore_stack_pointer()?;
+            member.clear_trap();
+        }
         Ok(())
     }
 }

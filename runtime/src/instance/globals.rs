@@ -47,6 +47,16 @@ impl Globals<'_> {
         Ok(())
     }
 
+    /// A trap skips the epilogues that would have done this. The instance must be idle.
+    pub(crate) fn restore_stack_pointer(self) -> Result<()> {
+        let metadata = self.0.metadata();
+        if let Some(global) = metadata.globals.first().filter(|_| metadata.has_stack_pointer) {
+            let bits = own_bytes(global.ty.value, self.evaluate(&global.initial)?);
+            self.0.context().set_bits(Field::Global(0), bits);
+        }
+        Ok(())
+    }
+
     pub(crate) fn ty(self, index: u32) -> Result<GlobalType, Trap> {
         self.0.module.global_type(index).ok_or(Trap::InvalidHandle)
     }

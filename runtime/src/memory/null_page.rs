@@ -27,9 +27,8 @@ pub(crate) struct FailedAccess {
 impl NullPage {
     pub(super) fn of(metadata: &Metadata) -> Self {
         let size = metadata.null_size as usize;
-        let has_global = metadata.globals.first().is_some_and(|global| global.ty.mutable);
         let is_32_bit = metadata.memories.first().is_some_and(|memory| !memory.is_64);
-        Self { size, has_stack_pointer: size > 0 && has_global && is_32_bit }
+        Self { size, has_stack_pointer: size > 0 && metadata.has_stack_pointer && is_32_bit }
     }
 
     /// An access to memory 0 that began at `start` has failed at `offset`.

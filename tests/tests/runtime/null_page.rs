@@ -83,3 +83,22 @@ fn data_in_the_null_page_traps_and_spares_the_host() {
         assert_eq!(error.trap(), Some(Trap::OutOfBounds));
     }
 }
+
+#[test]
+fn clearing_a_trap_gives_back_only_a_stack_that_is_the_guests_own() {
+    let marked = r#"(@custom "wzc.null_page" "") (global (mut i32) (i32.const 70000))"#;
+    let named = "(global $__stack_pointer (mut i32) (i32.const 70000))";
+    let exported = format!(r#"{named} (export "sp" (global 0))"#);
+    let other = "(global $count (mut i32) (i32.const 70000))";
+    for (global, after) in [(marked, 70000), (named, 70000), (&exported, 16), (other, 16)] {
+        let module = module(&format!(
+            r#"(module (memory 2) {global}
+                 (func (export "stop") (global.set 0 (i32.const 16)) unreachable)
+                 (func (export "pointer") (result i32) (global.get 0)))"#
+        ));
+        let mut guest = Instance::new(&module, &Imports::new(), &Options::new()).unwrap();
+        assert_eq!(call::<_, ()>(&mut guest, "stop", ()), Err(Trap::Unreachable));
+        guest.clear_trap().unwrap();
+        assert_eq!(call(&mut guest, "pointer", ()), Ok(after), "{global}");
+    }
+}

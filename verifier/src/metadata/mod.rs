@@ -18,6 +18,7 @@ use wzc_abi::limits::{MAX_CONTEXT, MAX_GUARD, MAX_NULL_PAGE};
 use wzc_abi::module::{ItemKind, Module};
 use wzc_abi::names::check_module_name;
 use wzc_abi::slot::PAGE_SIZE;
+use wzc_abi::types::ValType;
 
 type Result<T = ()> = std::result::Result<T, Box<Violation>>;
 
@@ -66,7 +67,19 @@ pub(crate) fn check(module: &Module, text: &[u8], data: &[u8]) -> Result {
     text::check(module, text)?;
     interface::check(module)?;
     check_null_page(module)?;
+    check_stack_pointer(module)?;
     constants::check(module, data)
+}
+
+/// The runtime reads it as a number, and gives it its first value again after a trap.
+fn check_stack_pointer(module: &Module) -> Result {
+    let own = module.globals.first().filter(|_| module.import_count(ItemKind::Global) == 0);
+    let is_fit = own.is_some_and(|it| it.ty.mutable && !matches!(it.ty.value, ValType::Ref(_)));
+    require!(
+        is_fit || !module.has_stack_pointer,
+        "the stack pointer is not a mutable number of the module's own"
+    );
+    Ok(())
 }
 
 fn check_null_page(module: &Module) -> Result {

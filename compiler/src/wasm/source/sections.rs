@@ -14,8 +14,11 @@ use wzc_abi::module::{
     Placement, Table,
 };
 use wzc_abi::slot::PAGE_SIZE;
-use wzc_abi::types::RefType;
+use wzc_abi::types::{RefType, ValType};
 use wzc_manifest::NULL_PAGE_SECTION;
+
+/// What LLVM calls the global.
+const STACK_POINTER: &str = "__stack_pointer";
 
 pub(super) fn read(
     binary: &[u8],
@@ -55,7 +58,19 @@ pub(super) fn read(
     if asks_for_null_page && can_spare_first_page(&source.module) {
         source.module.null_size = PAGE_SIZE as u32;
     }
+    let is_said = asks_for_null_page || source.module.has_stack_pointer;
+    source.module.has_stack_pointer = is_said && keeps_its_stack_pointer(&source.module);
     Ok((source, unvalidated))
+}
+
+/// A host that can reach global 0 may move it between calls, and each thread has a stack of its own.
+fn keeps_its_stack_pointer(module: &Module) -> bool {
+    let is_first_global = |export: &Export| (export.kind, export.index) == (ItemKind::Global, 0);
+    let is_number = |ty| matches!(ty, ValType::I32 | ValType::I64);
+    module.globals.first().is_some_and(|global| global.ty.mutable && is_number(global.ty.value))
+        && module.import_count(ItemKind::Global) + module.import_count(ItemKind::Memory) == 0
+        && !module.memories.iter().any(|memory| memory.shared)
+        && !module.exports.iter().any(is_first_global)
 }
 
 /// A tool may have rearranged the module since it was linked, and kept its custom sections.
@@ -239,7 +254,16 @@ impl<'a> Source<'a> {
         match section {
             KnownCustom::Name(subsections) => {
                 for subsection in subsections {
-                    let Name::Function(names) = subsection? else { continue };
+                    let names = match subsection? {
+                        Name::Function(names) => names,
+                        Name::Global(names) => {
+                            let first = names.into_iter().next().transpose()?;
+                            self.module.has_stack_pointer =
+                                first.is_some_and(|it| (it.index, it.name) == (0, STACK_POINTER));
+                            continue;
+                        }
+                        _ => continue,
+                    };
                     for naming in names {
                         let naming = naming?;
                         if let Some(function) = self.functions.get_mut(naming.index as usize) {

@@ -90,6 +90,7 @@ fn layout() -> Vec<JudgedFile> {
             m.imports.push(Import { module: "env".into(), name: "memory".into(), kind: ItemKind::Memory, index: 0 });
             m.null_size = size;
         }),
+        lie("stack pointer", [true, false], |m, has| m.has_stack_pointer = has),
         lie("a known section", [1, 2], |m, version| (m.version.0, m.null_size) = (version, 1 << 16)),
         lie("CpuFeatures", [1 << 31, 0], |m, bits| m.cpu.0 = bits),
         lie("of format 1", [1, 2], |m, version| (m.version.0, m.cpu) = (version, CpuFeatures::YMM)),
