@@ -145,6 +145,11 @@ static void varargs(void) {
   double (*volatile pointer)(const char *, ...) = sum_twice;
   printf("varargs: %g %g %g\n", sum_twice("ii", 1, -3), pointer("dip", 0.5, 3, (struct pair){4, 5}),
          sum_twice("idididididididddd", 1, .1, 2, .2, 3, .3, 4, .4, 5, .5, 6, .6, 7, .7, .8, .9, 1.));
+  /* Only al says which vector registers a call through a pointer takes, and two calls may be merged. */
+  printf("by pointer: %g\n", pointer("dddddddd", .1, .2, .3, .4, .5, .6, .7, .8));
+  for (volatile int many = 0; many < 2; many++) {
+    printf("merged: %g\n", many ? pointer("dddddd", 1., 2., 3., 4., 5., 6.) : pointer("ddddd", 9., 8., 7., 6., 5.));
+  }
 }
 
 APART static long fill(char *to, int size) {

@@ -28,6 +28,8 @@ pub(super) enum Known {
     Constant(u64),
     /// A constant from before a call that may have changed the register.
     Presumed(u64),
+    /// Its low byte is no more than this, which could be a number of vector arguments.
+    SmallByte(u8),
     /// What was read from a table, with its origin added. `load` is the step of this block that
     /// read it, if that has the entry's number in its index register.
     Read {
@@ -52,7 +54,18 @@ impl Known {
             }
             (Self::Read { .. } | Self::ReadSomewhere, _)
             | (_, Self::Read { .. } | Self::ReadSomewhere) => Self::ReadSomewhere,
-            _ => Self::Nothing,
+            _ => self
+                .small_byte()
+                .zip(other.small_byte())
+                .map_or(Self::Nothing, |(a, b)| Self::SmallByte(a.max(b))),
+        }
+    }
+
+    fn small_byte(self) -> Option<u8> {
+        match self {
+            Self::Constant(count @ ..=8) => Some(count as u8),
+            Self::SmallByte(count) => Some(count),
+            _ => None,
         }
     }
 
@@ -155,12 +168,9 @@ impl Knowledge {
         changed.fold(Parts::NONE, |set, each| set | Parts::register(each))
     }
 
-    /// What al would tell a variadic callee.
+    /// The most that al would tell a variadic callee.
     pub fn vector_count(&self) -> Option<u8> {
-        match self.get(Gpr::RAX) {
-            Known::Constant(count @ ..=8) => Some(count as u8),
-            _ => None,
-        }
+        self.get(Gpr::RAX).small_byte()
     }
 
     /// Whether the step is how a variadic function decides to save its vector registers.
@@ -268,6 +278,9 @@ impl Knowledge {
                 second
             }
             C::Mov_r32_imm32 | C::Mov_r64_imm64 | C::Mov_rm64_imm32 => Known::Constant(immediate()),
+            C::Mov_r8_imm8 if instruction.op0_register() == Register::AL && immediate() <= 8 => {
+                Known::SmallByte(immediate() as u8)
+            }
             C::Xor_r32_rm32 | C::Xor_rm32_r32
                 if instruction.op0_register() == instruction.op1_register() =>
             {
