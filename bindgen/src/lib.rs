@@ -14,18 +14,21 @@ mod elf;
 mod emit;
 mod error;
 mod header;
+pub mod helper;
 mod model;
 mod module;
 mod shared_library;
+mod wrapper;
 
 use std::collections::BTreeSet;
 
-pub use boundary::{Boundary, boundary};
+pub use boundary::{Adapters, Boundary, boundary, wasm_adapters};
 pub use dwarf::{INTERFACE_UNIT, PARAMETERS_PREFIX, PROTOTYPE_PREFIX, is_system_header};
 pub use error::Error;
 pub use header::header;
 use model::DataModel;
 pub use shared_library::SharedLibrary;
+pub use wrapper::{LEFT_OUT_PREFIX, OWNED_RESULT, TRANSPARENT_PREFIX, WrapperKind, WrapperName};
 
 /// What the bindings are written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,10 +120,8 @@ pub fn shared_library_bindings(
     let mut symbols = [functions, &["free".into(), "malloc".into()]].concat();
     symbols.sort();
     symbols.dedup();
-    let mut left_out = Vec::new();
-    let interface =
-        dwarf::read_symbols(&elf::ElfFile::parse(elf)?, machine, &symbols, &mut left_out)?;
-    let warning = |(function, reason)| format!("{function:?} is left out: {reason}");
-    let warnings = left_out.into_iter().map(warning).collect();
+    let interface = dwarf::read_symbols(&elf::ElfFile::parse(elf)?, machine, &symbols)?;
+    let left_out = interface.left_out.iter().filter(|(name, _)| symbols.contains(name));
+    let warnings = left_out.map(|(name, why)| format!("{name:?} is left out: {why}")).collect();
     Ok(Bindings { source: emit::cxx::write(name, &interface, path), warnings })
 }

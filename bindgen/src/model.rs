@@ -2,14 +2,17 @@
 //!
 //! Names are the guest's own text. Only [`crate::emit::names`] makes identifiers of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use wzc_abi::types::{FuncType, ValType};
 
+use crate::wrapper::WrapperName;
+
 /// Whose sizes apply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum DataModel {
     /// A Wasm guest.
+    #[default]
     Wasm32,
     /// An x86-64 guest. Its pointers have 32 bits in a call, and 64 in memory.
     X86_64,
@@ -122,9 +125,52 @@ impl CType {
 pub struct CSignature {
     pub params: Vec<CType>,
     pub result: CType,
+    pub adaptation: Adaptation,
+}
+
+/// How the prototype in C differs from a [`CSignature`]. Guest code makes up for it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Adaptation {
+    /// By the index of the parameter that points to each.
+    pub by_value: BTreeMap<usize, ByValue>,
+    /// Whether the first parameter points to where the result goes.
+    pub stores_result: bool,
+    /// Whether the last parameter stands for `...`.
+    pub is_variadic: bool,
+    /// The parameters that are a struct of one bit-field, by index.
+    pub param_bits: BTreeMap<usize, BitRange>,
+    pub result_bits: Option<BitRange>,
+}
+
+impl Adaptation {
+    pub fn has_bits(&self) -> bool {
+        !self.param_bits.is_empty() || self.result_bits.is_some()
+    }
+
+    /// The indices of the parameters that point to a struct which the callee gets a copy of.
+    pub fn copies(&self) -> impl Iterator<Item = (usize, &ByValue)> {
+        let all = self.by_value.iter().map(|(&index, by_value)| (index, by_value));
+        all.filter(|(index, _)| *index > 0 || !self.stores_result)
+    }
+
+    /// Whether a call goes wrong without an adapter. In Wasm, the callee may change its struct.
+    pub fn is_needed(&self, machine: DataModel) -> bool {
+        match machine {
+            DataModel::Wasm32 => self.has_bits() || self.copies().next().is_some(),
+            _ => *self != Self::default(),
+        }
+    }
 }
 
 impl CSignature {
+    pub fn new(params: Vec<CType>, result: CType) -> Self {
+        Self { params, result, adaptation: Adaptation::default() }
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &CType> {
+        self.params.iter().chain([&self.result])
+    }
+
     /// The Wasm types as they are, unless C has no such prototype.
     pub fn plain(ty: &FuncType) -> Option<Self> {
         let plain = |ty: &ValType| match ty {
@@ -139,37 +185,58 @@ impl CSignature {
             [result] => plain(result)?,
             _ => return None,
         };
-        Some(Self { params: ty.params.iter().map(plain).collect::<Option<_>>()?, result })
+        Some(Self::new(ty.params.iter().map(plain).collect::<Option<_>>()?, result))
     }
 }
 
 #[derive(Debug)]
 pub struct CFunction {
+    /// What the library calls it.
+    pub name: String,
+    /// What the host calls: itself, or an adapter or a wrapper of it.
     pub export: String,
     pub signature: CSignature,
     /// One for each parameter; empty if it has none.
     pub param_names: Vec<String>,
-    /// In an x86-64 guest, by the index of the parameter that points to each.
-    pub by_value: BTreeMap<usize, ByValue>,
-    /// Whether the first parameter points to where the result goes.
-    pub stores_result: bool,
 }
 
-/// A struct that the host passes by a pointer, and that System V passes by value.
-#[derive(Debug)]
+/// A struct that the host passes by a pointer, and that C passes by value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ByValue {
     pub size: u32,
-    /// `U64` or `F64` for each eight bytes. Empty if it goes on the stack.
+    /// On x86-64, `U64` or `F64` for each eight bytes. Empty if it goes through memory.
     pub registers: Vec<CScalar>,
 }
 
 impl CFunction {
-    /// A function with no struct by value.
     pub fn new(export: &str, signature: CSignature, param_names: Vec<String>) -> Self {
-        let by_value = BTreeMap::new();
-        Self { export: export.into(), signature, param_names, by_value, stores_result: false }
+        Self { name: export.into(), export: export.into(), signature, param_names }
     }
 }
+
+/// A global variable.
+#[derive(Debug)]
+pub struct CVariable {
+    pub scope: ScopePath,
+    pub name: String,
+    /// A function that returns its address, or a Wasm global that holds it.
+    pub export: String,
+    pub is_wasm_global: bool,
+    pub ty: CType,
+    pub is_const: bool,
+}
+
+/// A function, method, constructor or destructor of C++, through its wrapper.
+#[derive(Debug)]
+pub struct CxxFunction {
+    pub name: WrapperName,
+    pub function: CFunction,
+    /// Whether it returns a new object, which the host is to delete.
+    pub owns_result: bool,
+}
+
+/// The namespaces and classes around a name, from the outermost.
+pub type ScopePath = Vec<String>;
 
 /// A struct or a union.
 #[derive(Debug)]
@@ -180,6 +247,9 @@ pub struct CRecord {
     pub fields: Vec<CField>,
     /// How the library's own header names the type, such as `("struct ", "point")`.
     pub spelling: Option<(&'static str, String)>,
+    pub scope: ScopePath,
+    /// The public bases that are not virtual, each with its offset.
+    pub bases: Vec<(usize, u32)>,
 }
 
 #[derive(Debug)]
@@ -191,7 +261,7 @@ pub struct CField {
 }
 
 /// Where a bit-field is in the eight bytes from its offset.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BitRange {
     pub shift: u32,
     pub width: u32,
@@ -203,6 +273,11 @@ pub struct Enum {
     /// An integer type other than `Bool`.
     pub repr: CScalar,
     pub values: Vec<(String, i128)>,
+    pub scope: ScopePath,
+    /// Such an enum is a plain number to all but the functions of C++.
+    pub is_in_namespace: bool,
+    /// Whether its enumerators stay inside it, as those of an `enum class` do.
+    pub is_scoped: bool,
 }
 
 /// A typedef. It refers only to earlier ones.
@@ -212,16 +287,20 @@ pub struct Alias {
     pub ty: CType,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Constant {
     /// A value in the range of the type.
     Integer(i128, CScalar),
     Text(Vec<u8>),
+    /// A value that the type holds exactly.
+    Float(f64, CScalar),
+    /// An address as the host has it, and a type of pointer.
+    Pointer(u64, CType),
 }
 
 pub const C_ALLOCATOR: [&str; 2] = ["malloc", "free"];
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Interface {
     pub machine: DataModel,
     pub functions: Vec<CFunction>,
@@ -231,20 +310,58 @@ pub struct Interface {
     pub constants: Vec<(String, Constant)>,
     /// The exports that allocate and free.
     pub allocator: [String; 2],
+
+    // Release 1 had none of these, so in a clash of names they give way to the above.
+    /// Inline functions and macros.
+    pub wrapped: Vec<CFunction>,
+    pub variables: Vec<CVariable>,
+    pub cxx_functions: Vec<CxxFunction>,
+    /// The typedefs in namespaces and classes.
+    pub scoped_aliases: Vec<(ScopePath, Alias)>,
+    /// Floats, pointers, and what depends on `sizeof`.
+    pub further_constants: Vec<(String, Constant)>,
+    /// Those of [`crate::helper::ALL`] that the guest exports, and the exports that call pointers.
+    pub helpers: BTreeSet<String>,
+    /// What a `FILE *` points to, if the guest has the helpers for files.
+    pub file: Option<CType>,
+    /// As [`wzc_manifest::Manifest::callback_adapters`].
+    pub callback_adapters: Vec<String>,
+    /// Names, each with a sentence that starts with "it".
+    pub left_out: Vec<(String, String)>,
 }
 
 impl Interface {
     pub fn new(machine: DataModel) -> Self {
-        let (functions, records, enums, aliases, constants) = Default::default();
-        Self {
-            machine,
-            functions,
-            records,
-            enums,
-            aliases,
-            constants,
-            allocator: C_ALLOCATOR.map(Into::into),
+        Self { machine, allocator: C_ALLOCATOR.map(Into::into), ..Self::default() }
+    }
+
+    pub fn leave_out(&mut self, name: &str, reason: &str) {
+        self.left_out.push((name.into(), reason.into()));
+    }
+
+    /// Every type of function pointer that the interface mentions, some more than once.
+    pub fn function_pointers(&self) -> Vec<&CSignature> {
+        let functions = self.functions.iter().chain(&self.wrapped);
+        let functions = functions.chain(self.cxx_functions.iter().map(|it| &it.function));
+        let mut pending: Vec<_> = functions.flat_map(|it| it.signature.parts()).collect();
+        pending.extend(self.records.iter().flat_map(|it| &it.fields).map(|field| &field.ty));
+        let aliases = self.aliases.iter().chain(self.scoped_aliases.iter().map(|(_, it)| it));
+        pending.extend(aliases.map(|alias| &alias.ty));
+        pending.extend(self.variables.iter().map(|variable| &variable.ty));
+        let mut found = Vec::new();
+        while let Some(ty) = pending.pop() {
+            match ty {
+                CType::Pointer { to: inner, .. } | CType::Array { of: inner, .. } => {
+                    pending.push(inner);
+                }
+                CType::FunctionPointer(signature) => {
+                    found.push(&**signature);
+                    pending.extend(signature.parts());
+                }
+                _ => {}
+            }
         }
+        found
     }
 
     /// What `ty` is another name for.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use wasmparser::{CompositeInnerType, Encoding, ExternalKind, Parser, Payload, TypeRef};
 use wzc_abi::types::{FuncType, RefType, ValType};
-use wzc_manifest::{BoundaryValue, ExportedSymbol, Manifest};
+use wzc_manifest::{BoundaryValue, ExportedSymbol, MAX_CALLBACK_ADAPTERS, Manifest};
 
 use crate::adapter::ADAPTER_PREFIX;
 use crate::elf::ElfFile;
@@ -21,12 +21,18 @@ pub struct GuestExport {
     pub address: Option<u64>,
 }
 
+#[derive(Default)]
 pub struct GuestFile<'a> {
     pub machine: DataModel,
     /// The exported functions.
     pub exports: Vec<GuestExport>,
+    /// The names of the exported globals that are a constant `i32`, as an address is.
+    pub addresses: Vec<&'a str>,
     /// Those that may hold debug information.
     pub sections: HashMap<&'a str, &'a [u8]>,
+    /// As an x86-64 guest's manifest has them.
+    pub callback_adapters: Vec<String>,
+    pub left_out: Vec<(String, String)>,
 }
 
 impl<'a> GuestFile<'a> {
@@ -50,13 +56,21 @@ impl<'a> GuestFile<'a> {
             let ty = FuncType { params, results: ty.result.into_iter().map(carrier).collect() };
             GuestExport { address: elf.addresses.get(&symbol[..]).copied(), name, symbol, ty }
         };
-        let exports = manifest.exports.into_iter().map(export).collect();
-        Ok(Self { machine: DataModel::X86_64, exports, sections: elf.debug_sections })
+        let Manifest { exports, mut callback_adapters, left_out, .. } = manifest;
+        callback_adapters.truncate(MAX_CALLBACK_ADAPTERS);
+        Ok(Self {
+            machine: DataModel::X86_64,
+            exports: exports.into_iter().map(export).collect(),
+            addresses: Vec::new(),
+            sections: elf.debug_sections,
+            callback_adapters,
+            left_out,
+        })
     }
 
     fn from_wasm(wasm: &'a [u8]) -> Result<Self, Error> {
-        let mut module =
-            Self { machine: DataModel::Wasm32, exports: Vec::new(), sections: HashMap::new() };
+        let mut module = Self::default();
+        let mut is_address = Vec::new();
         let (mut types, mut functions, mut exports) = (Vec::new(), Vec::new(), Vec::new());
         let (mut addresses, mut code_start) = (Vec::new(), 0);
         for payload in Parser::new(0).parse_all(wasm) {
@@ -71,10 +85,20 @@ impl<'a> GuestFile<'a> {
                 }
                 Payload::ImportSection(imports) => {
                     for import in imports.into_imports() {
-                        if let TypeRef::Func(ty) | TypeRef::FuncExact(ty) = import?.ty {
-                            functions.push(ty);
-                            addresses.push(None);
+                        match import?.ty {
+                            TypeRef::Func(ty) | TypeRef::FuncExact(ty) => {
+                                functions.push(ty);
+                                addresses.push(None);
+                            }
+                            TypeRef::Global(_) => is_address.push(false),
+                            _ => {}
                         }
+                    }
+                }
+                Payload::GlobalSection(globals) => {
+                    for global in globals {
+                        let ty = global?.ty;
+                        is_address.push(!ty.mutable && ty.content_type == wasmparser::ValType::I32);
                     }
                 }
                 Payload::FunctionSection(section) => {
@@ -96,6 +120,9 @@ impl<'a> GuestFile<'a> {
             }
         }
 
+        let globals = exports.iter().filter(|export| export.kind == ExternalKind::Global);
+        let globals = globals.filter(|it| is_address.get(it.index as usize) == Some(&true));
+        module.addresses = globals.map(|export| export.name).collect();
         for export in exports.iter().filter(|export| export.kind == ExternalKind::Func) {
             let (name, index) = (export.name, export.index as usize);
             let ty = functions.get(index).and_then(|&ty| types.get(ty as usize));

@@ -15,7 +15,7 @@ const MAX_RESPONSE_FILE: usize = 16 << 20;
 const STOP_BEFORE_LINKING: &str = "-c -S -E -M -MM -fsyntax-only";
 const TAKE_A_VALUE: &str = "-o -x -I -D -U -L -l -B -u -z -e -include -imacros -isystem -iquote \
     -idirafter -isysroot --sysroot -target -MF -MT -MQ -MJ -mllvm -Xclang -Xlinker -Xpreprocessor \
-    -Xassembler -resource-dir --param --export-header --guest";
+    -Xassembler -resource-dir --param --export-header --export-macro --guest";
 /// The driver hands these to the linker as they are.
 const PREFIXES_FOR_THE_LINKER: [&str; 3] = ["-L", "-l", "-z"];
 /// These tell the driver how to link.
@@ -54,6 +54,8 @@ pub struct CommandLine {
     pub link: LinkLine,
     pub output: Option<PathBuf>,
     pub headers: Vec<PathBuf>,
+    /// The values of `--export-macro`.
+    pub macros: Vec<String>,
     pub product: Product,
     /// The value of `--guest`.
     pub guest: Option<OsString>,
@@ -82,6 +84,8 @@ impl CommandLine {
             };
             if let Some(header) = value_of("--export-header=").or(value_of("--export-header")) {
                 parsed.headers.push(header.into());
+            } else if let Some(text) = value_of("--export-macro=").or(value_of("--export-macro")) {
+                parsed.macros.push(text.to_string_lossy().into());
             } else if let Some(guest) = value_of("--guest=").or(value_of("--guest")) {
                 parsed.guest = Some(guest);
             } else if let Some(runner) = value_of("--runner=") {
@@ -115,6 +119,9 @@ impl CommandLine {
             }
         }
         parsed.link = LinkLine::parse(items)?;
+        if !parsed.macros.is_empty() && parsed.headers.is_empty() {
+            return Err(Failure::usage("--export-macro needs --export-header, for its definition"));
+        }
         if let Some(output) = &parsed.output {
             let mut inputs =
                 parsed.link.inputs().chain(parsed.headers.iter().map(PathBuf::as_path));

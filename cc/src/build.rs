@@ -5,15 +5,17 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use wzc_command::failure::{Failure, Outcome};
-use wzc_command::{console, files};
+use wzc_command::console;
+use wzc_command::failure::Outcome;
 
 use crate::arguments::{self, CommandLine, Product};
 use crate::guest::GuestKind;
+use crate::helpers::Helpers;
+use crate::interface::PublicHeaders;
 use crate::language::SourceLanguage;
 use crate::link_line::{LinkItem, LinkedFile};
 use crate::objects::Definitions;
-use crate::{cache, interface, launcher, libraries, process, shared_archive};
+use crate::{cache, interface, launcher, libraries, linking, process, shared_archive};
 
 /// `pthread_create` in `guest/common/threads.c` has this text.
 const THREADS_MARK: &[u8] = b"wzc: this guest asks for threads";
@@ -34,16 +36,36 @@ pub trait GuestTools {
     fn library_folders(&self) -> Outcome<Vec<PathBuf>>;
     /// Does now what the first link would have to.
     fn build_libc(&self) -> Outcome;
+    /// Whether its C++ library has exceptions.
+    fn can_throw(&self) -> bool {
+        true
+    }
     /// Writes the guest.
     fn link(&self, plan: LinkPlan) -> Outcome;
 }
 
+/// When to pass on what the linker says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LinkReport {
+    Always,
+    OnSuccess,
+    /// The link only shows whether it works.
+    Never,
+}
+
+impl LinkReport {
+    pub fn is_shown(self, has_linked: bool) -> bool {
+        self == Self::Always || (self == Self::OnSuccess && has_linked)
+    }
+}
+
 /// What is left to do once the sources are compiled.
+#[derive(Clone)]
 pub struct LinkPlan<'a> {
     pub arguments: &'a CommandLine,
     /// The inputs and flags, for the linker.
     pub words: Vec<OsString>,
-    pub definitions: Definitions,
+    pub definitions: &'a Definitions,
     /// The functions to export, besides those that flags and attributes name.
     pub exports: BTreeSet<String>,
     pub is_library: bool,
@@ -53,6 +75,7 @@ pub struct LinkPlan<'a> {
     pub output: &'a Path,
     /// A folder that lasts until the link is done.
     pub scratch: &'a Path,
+    pub report: LinkReport,
 }
 
 struct Build<'a> {
@@ -122,7 +145,7 @@ impl Build<'_> {
         let (mut words, inputs) = self.compile_sources()?;
         if arguments.product == Product::Object {
             words.extend(["-r".into(), "-o".into(), output.into()]);
-            self.write_dependencies()?;
+            self.write_dependencies(self.language)?;
             return process::run(&mut tools.bare_linker(&words));
         }
         let mut definitions = Definitions::default();
@@ -132,7 +155,7 @@ impl Build<'_> {
         let needs = shared_archive::needs(&inputs)?;
         let wants_cxx = wants_cxx || needs.cxx;
         if shared_archive::is_asked_for(arguments, output) {
-            self.write_dependencies()?;
+            self.write_dependencies(self.language)?;
             return shared_archive::write(output, &inputs, wants_cxx);
         }
         for (index, object) in needs.constructors.iter().enumerate() {
@@ -154,27 +177,54 @@ impl Build<'_> {
             is_library = false;
         }
         let mut exports = BTreeSet::from(["malloc".to_owned(), "free".to_owned()]);
-        if !arguments.headers.is_empty() {
-            exports.extend(self.compile_interface(&definitions, &mut words)?);
-        } else if is_library && !names_exports && !arguments.link.exports_visible {
+        if is_library && !names_exports && !arguments.link.exports_visible {
             exports.extend(definitions.own.iter().cloned());
         }
-        self.write_dependencies()?;
         let is_called = is_library || names_exports;
-        tools.link(LinkPlan {
+        let language = self.language_of_headers(&definitions)?;
+        let wants_cxx = wants_cxx || language != self.language;
+        let compiler = || self.compiler(language);
+        let CommandLine { headers, macros, .. } = arguments;
+        let read = || PublicHeaders::read(&compiler, language, scratch, headers, macros);
+        let public = (!headers.is_empty()).then(read).transpose()?;
+        let helpers = Helpers {
+            format: public.as_ref().is_some_and(PublicHeaders::has_variadic_callback),
+            files: public.as_ref().is_some_and(PublicHeaders::uses_files),
+            exceptions: is_called && wants_cxx && tools.can_throw(),
+        };
+        words.extend(helpers.compile(compiler()?, language, scratch)?);
+        exports.extend(helpers.exports());
+        let plan = LinkPlan {
             arguments,
             words,
-            definitions,
+            definitions: &definitions,
             exports,
             is_library,
             is_called,
             wants_cxx,
             output,
             scratch,
-        })?;
+            report: LinkReport::Always,
+        };
+        match &public {
+            Some(public) => linking::link_with_headers(tools, plan, public)?,
+            None => tools.link(plan)?,
+        }
+        self.write_dependencies(language)?;
         warn_of_threads(output)?;
         let runner = arguments.runner.as_ref().filter(|_| !is_called);
         runner.map_or(Ok(()), |runner| launcher::add(output, runner))
+    }
+
+    /// `wzc cc` reads them as C, unless they are not and the library has C++.
+    fn language_of_headers(&self, definitions: &Definitions) -> Outcome<SourceLanguage> {
+        let headers = &self.arguments.headers;
+        let may_be_cxx = self.language == SourceLanguage::C
+            && !headers.is_empty()
+            && definitions.all.iter().any(|symbol| symbol.starts_with("_Z"));
+        let is_cxx = may_be_cxx
+            && !interface::are_c(self.compiler(SourceLanguage::C)?, headers, self.scratch)?;
+        Ok(if is_cxx { SourceLanguage::Cxx } else { self.language })
     }
 
     fn compiler(&self, language: SourceLanguage) -> Outcome<Command> {
@@ -217,52 +267,15 @@ impl Build<'_> {
         Ok((words, inputs))
     }
 
-    fn write_dependencies(&self) -> Outcome {
+    /// The headers have been read in `language`.
+    fn write_dependencies(&self, language: SourceLanguage) -> Outcome {
         let CommandLine { dependencies, link, .. } = self.arguments;
         // A Makefile may link with its CFLAGS, and `lib.d` would then replace the rule of `lib.o`.
         let compiles = link.items.iter().any(|item| matches!(item, LinkItem::Source { .. }));
         if !compiles && dependencies.file.is_none() {
             return Ok(());
         }
-        let ours = interface::source_in(self.scratch, self.language);
+        let ours = interface::source_in(self.scratch, language);
         dependencies.gather(self.scratch, &ours, self.output)
-    }
-
-    /// Adds the unit of the public headers to `line`, and returns the functions to export.
-    fn compile_interface(
-        &self,
-        definitions: &Definitions,
-        line: &mut Vec<OsString>,
-    ) -> Outcome<Vec<String>> {
-        let headers = &self.arguments.headers;
-        let source = interface::source_in(self.scratch, self.language);
-        let includes = interface::includes(headers)?;
-        files::write(&source, includes.as_bytes())?;
-        let preprocessed =
-            process::read(self.compiler(self.language)?.args(["-w", "-E"]).arg(&source))?;
-        let mut declared = interface::declared_functions(&preprocessed, headers);
-        let defined = &definitions.all;
-        declared.retain(|symbol, _| defined.contains(symbol));
-        let exports: Vec<_> = declared.keys().cloned().collect();
-        if exports.is_empty() {
-            let cause = "no function that it declares is defined (C++ needs `extern \"C\"`)";
-            return Err(Failure::refused(&headers[0], cause));
-        }
-
-        let object = source.with_extension("o");
-        let mut command = self.compiler(self.language)?;
-        command.args(["-w", "-fno-eliminate-unused-debug-types", "-fstandalone-debug"]);
-        command.args(self.arguments.dependencies.flags_for_part(&object, self.output));
-        command.arg(format!("-ffile-prefix-map={}=.", self.scratch.display()));
-        command.arg("-c").arg(&source).arg("-o").arg(&object);
-        match self.tools.kind() {
-            GuestKind::Wasm32 => process::run(&mut command)?,
-            GuestKind::X86_64 => {
-                let includes = includes + &interface::parameter_macros(&preprocessed, &declared);
-                interface::compile_with_prototypes(&mut command, &source, &includes, declared)?;
-            }
-        }
-        line.push(object.into());
-        Ok(exports)
     }
 }

@@ -10,6 +10,7 @@ use wzc_command::files;
 
 use crate::arguments::CommandLine;
 use crate::guest::GuestKind;
+use crate::interface::PublicHeaders;
 use crate::language::SourceLanguage;
 use crate::objects::MAX_FILE;
 use crate::{cache, interface, process, tools};
@@ -41,30 +42,19 @@ pub fn declarations(
     let tools = tools::find(&mut arguments)?;
     let compiler = || -> Outcome<_> {
         let mut command = tools.compiler(language)?;
-        command.args(&arguments.compile_flags).arg("-w");
+        command.args(&arguments.compile_flags);
         Ok(command)
     };
     let scratch = cache::scratch()?;
-    let source = interface::source_in(scratch.path(), language);
-    let (object, linked) = (source.with_extension("o"), source.with_extension("linked"));
-
-    let includes = interface::includes(headers)?;
-    files::write(&source, includes.as_bytes())?;
-    let preprocessed = process::read(compiler()?.arg("-E").arg(&source))?;
-    let mut declared = interface::declared_functions(&preprocessed, headers);
-    declared.retain(|symbol, _| defined.contains(symbol));
-    if declared.is_empty() {
+    let public = PublicHeaders::read(&compiler, language, scratch.path(), headers, &[])?;
+    let functions = public.exports(defined);
+    if functions.is_empty() {
         let cause = "the library has no function that it declares (C++ needs `extern \"C\"`)";
         return Err(Failure::refused(&headers[0], cause));
     }
-    let functions = declared.keys().cloned().collect();
-
-    let mut command = compiler()?;
-    command.args(["-fno-eliminate-unused-debug-types", "-fstandalone-debug"]);
-    command.args(arguments.dependencies.flags_for_part(&object, output));
-    command.arg("-c").arg(&source).arg("-o").arg(&object);
-    let includes = includes + &interface::parameter_macros(&preprocessed, &declared);
-    interface::compile_with_prototypes(&mut command, &source, &includes, declared)?;
+    let (object, linked) = (public.object(), public.object().with_extension("linked"));
+    public.compile_unit(&arguments.dependencies.flags_for_part(&object, output), defined, &[])?;
+    let source = interface::source_in(scratch.path(), language);
     arguments.dependencies.gather(scratch.path(), &source, output)?;
 
     // Only a link applies the relocations in the debug information.

@@ -25,8 +25,12 @@ pub fn capture_errors(command: &mut Command) -> Outcome<Output> {
 
 /// The standard output of a command that reports its own errors.
 pub fn read(command: &mut Command) -> Outcome<String> {
+    read_bytes(command).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
+
+pub fn read_bytes(command: &mut Command) -> Outcome<Vec<u8>> {
     let output = capture(command.stderr(Stdio::inherit()))?;
-    check(output.status).map(|()| String::from_utf8_lossy(&output.stdout).into_owned())
+    check(output.status).map(|()| output.stdout)
 }
 
 /// The standard output of a command that may well not exist, or fail.

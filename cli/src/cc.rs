@@ -8,7 +8,9 @@ use wzc_command::failure::Outcome;
 const HELP: &str = "\
 Takes clang's arguments, and also:
       --guest KIND          wasm32 or x86-64 [default: $WZC_GUEST, or else wasm32]
-      --export-header=FILE  Export the functions that this header declares (may be repeated)
+      --export-header=FILE  Export what this header declares (may be repeated)
+      --export-macro=PROTOTYPE
+                            Export a macro as this function: 'int twice(int n)' (may be repeated)
 
 Without `main`, the result is a library. If no export is named, it exports every function of its
 own that is not static. It always exports malloc and free.

@@ -20,6 +20,14 @@ pub const NULL_PAGE_SECTION: &str = "wzc.null_page";
 /// How many zeroed bytes the C library has for its own use, from the thread pointer up.
 pub const THREAD_BLOCK: u64 = 1024;
 
+/// The bits of a callback's pointer from this one up choose among [`Manifest::callback_adapters`],
+/// counting from 1. The adapter is called in its place, with the other bits in [`ADAPTED_CALLBACK`].
+pub const ADAPTER_SHIFT: u32 = 24;
+/// One more would reach the pointers that count as negative.
+pub const MAX_CALLBACK_ADAPTERS: usize = 254;
+/// The symbol of a variable of 32 bits.
+pub const ADAPTED_CALLBACK: &str = "__wzc_adapted_callback";
+
 /// What the host can call in a guest, and what the guest can call in the host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -29,6 +37,13 @@ pub struct Manifest {
     pub imports: Vec<ImportedSymbol>,
     /// The types of the host's functions that the guest may call through a pointer.
     pub callbacks: Vec<BoundaryType>,
+    /// The symbols of functions that stand between the guest and a callback that takes `...` or a
+    /// struct. See [`ADAPTER_SHIFT`].
+    #[serde(default)]
+    pub callback_adapters: Vec<String>,
+    /// Functions that could not be exported, each with the reason.
+    #[serde(default)]
+    pub left_out: Vec<(String, String)>,
 }
 
 /// A function that the host can call.

@@ -10,7 +10,9 @@
 #endif
 
 #include <wzc/callback.hpp>
+#include <wzc/classes.hpp>
 #include <wzc/error.hpp>
+#include <wzc/file.hpp>
 #include <wzc/isolated.hpp>
 #include <wzc/native.hpp>
 #include <wzc/operators.hpp>
@@ -18,5 +20,6 @@
 #include <wzc/reference.hpp>
 #include <wzc/sandbox.hpp>
 #include <wzc/tainted.hpp>
+#include <wzc/variadic.hpp>
 
 #endif

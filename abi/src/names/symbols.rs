@@ -75,6 +75,7 @@ fn interface_and_layout(module: &Module) -> Module {
         traps: _,
         landing_pads: _,
         null_size: _,
+        has_stack_pointer: _,
     } = module;
     let by_type = |export: &Export| {
         let entry = export.entry.and_then(|entry| functions.get(entry as usize));

@@ -26,6 +26,7 @@ pub struct Library {
     name: String,
     sources: Vec<PathBuf>,
     headers: Vec<PathBuf>,
+    macros: Vec<String>,
     archives: Vec<PathBuf>,
     flags: Vec<OsString>,
     guest: Option<String>,
@@ -36,8 +37,8 @@ pub struct Library {
 impl Library {
     /// A library whose bindings will be `$OUT_DIR/NAME.rs`.
     pub fn new(name: impl Into<String>) -> Self {
-        let (sources, headers, archives, flags, guest, cpu, wasm) = Default::default();
-        Self { name: name.into(), sources, headers, archives, flags, guest, cpu, wasm }
+        let (sources, headers, macros, archives, flags, guest, cpu, wasm) = Default::default();
+        Self { name: name.into(), sources, headers, macros, archives, flags, guest, cpu, wasm }
     }
 
     /// Adds C or C++ files.
@@ -67,6 +68,12 @@ impl Library {
     /// Exports the functions that a header declares. It is a file, or a name on the include path.
     pub fn header(mut self, header: impl Into<PathBuf>) -> Self {
         self.headers.push(header.into());
+        self
+    }
+
+    /// Exports a macro of those headers as the function that this declares: `int twice(int n)`.
+    pub fn export_macro(mut self, prototype: impl Into<String>) -> Self {
+        self.macros.push(prototype.into());
         self
     }
 
@@ -144,6 +151,7 @@ pub fn module() -> ::wzc_typed::Result<::wzc_typed::runtime::Module> {{
         for header in &self.headers {
             link.arg("--export-header").arg(header);
         }
+        link.args(self.macros.iter().map(|prototype| format!("--export-macro={prototype}")));
         let [wasm, list] = ["guest", "d"].map(|end| stem.with_extension(end));
         link.args(&self.flags).args(["-shared", "-MD", "-MF"]).arg(&list);
         run(link.arg("-o").arg(&wasm))?;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use gimli::{AttributeValue, DebugAbbrev, DwAte, DwCc, DwTag, LittleEndian};
 
-use super::limits::{Budget, MAX_ABBREVIATIONS, MAX_DEPTH, MAX_NAME, MAX_UNITS};
+use super::limits::{Budget, MAX_ABBREVIATIONS, MAX_DEPTH, MAX_NAME, MAX_SCOPES, MAX_UNITS};
 use super::origin::{self, Origin};
 use super::unit::{SectionBytes, UnitRef};
 use crate::error::Error;
-use crate::model::CScalar;
+use crate::model::{CScalar, ScopePath};
 
 /// The address that the linker gives to code that it dropped is this or the next.
 const DEAD_ADDRESS: u64 = 0xffff_fffe;
@@ -25,6 +25,30 @@ const C_LANGUAGES: [gimli::DwLang; 5] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EntryId(usize);
 
+/// The same for the same names, in any unit. The default is the global scope.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ScopeId(usize);
+
+/// Each scope is a name inside another.
+#[derive(Default)]
+struct Scopes<'a> {
+    list: Vec<(ScopeId, &'a str)>,
+    ids: HashMap<(ScopeId, &'a str), ScopeId>,
+}
+
+impl<'a> Scopes<'a> {
+    fn inside(&mut self, entry: &DebugEntry<'a>) -> ScopeId {
+        let is_namespace = entry.tag() == gimli::DW_TAG_namespace && !entry.is_inline_namespace;
+        let Some(name) = entry.name.filter(|_| is_namespace || entry.is_record()) else {
+            return entry.scope;
+        };
+        *self.ids.entry((entry.scope, name)).or_insert_with_key(|&key| {
+            self.list.push(key);
+            ScopeId(self.list.len())
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct DebugEntry<'a> {
     tag: Option<DwTag>,
@@ -32,8 +56,17 @@ pub struct DebugEntry<'a> {
     pub name: Option<&'a str>,
     pub origin: Origin,
     pub children: Vec<EntryId>,
-    /// Whether it is inside a namespace or a function.
+    /// Whether it is inside a function, or a namespace without a name.
     pub is_local: bool,
+    pub is_in_namespace: bool,
+    /// The namespaces and records around it.
+    pub scope: ScopeId,
+    /// Of a member or a base.
+    pub is_public: bool,
+    pub is_virtual: bool,
+    pub is_artificial: bool,
+    pub is_enum_class: bool,
+    is_inline_namespace: bool,
     pub is_declaration: bool,
     pub is_external: bool,
     pub is_vector: bool,
@@ -72,6 +105,7 @@ impl DebugEntry<'_> {
 pub struct DebugUnit<'a> {
     pub name: &'a str,
     pub is_c: bool,
+    pub is_rust: bool,
     pub files: Vec<Origin>,
     macros: Option<AttributeValue<SectionBytes<'a>>>,
     inner: gimli::Unit<SectionBytes<'a>>,
@@ -81,6 +115,7 @@ pub struct Entries<'a> {
     pub units: Vec<DebugUnit<'a>>,
     /// By ascending offset. The first stands for every reference that leads nowhere.
     list: Vec<DebugEntry<'a>>,
+    scopes: Scopes<'a>,
     dwarf: gimli::Dwarf<SectionBytes<'a>>,
 }
 
@@ -100,6 +135,7 @@ impl<'a> Entries<'a> {
         };
         let dwarf = gimli::Dwarf::load(load)?;
         let (mut units, mut list) = (Vec::new(), vec![DebugEntry::default()]);
+        let mut scopes = Scopes::default();
         let mut headers = dwarf.units();
         while let Some(header) = headers.next()? {
             if units.len() == MAX_UNITS {
@@ -117,18 +153,20 @@ impl<'a> Entries<'a> {
             let root = inner.entry(inner.root_offset())?;
             let macros = [gimli::DW_AT_macros, gimli::DW_AT_GNU_macros, gimli::DW_AT_macro_info];
             let macros = macros.into_iter().find_map(|name| root.attr_value(name));
-            let is_c = C_LANGUAGES.map(|language| Some(AttributeValue::Language(language)));
-            let is_c = is_c.contains(&root.attr_value(gimli::DW_AT_language));
-            read_unit(unit, units.len(), &files, &mut list, budget)?;
+            let language = root.attr_value(gimli::DW_AT_language);
+            let is_in = |wanted| language == Some(AttributeValue::Language(wanted));
+            let (is_c, is_rust) = (C_LANGUAGES.into_iter().any(is_in), is_in(gimli::DW_LANG_Rust));
+            read_unit(unit, units.len(), &files, (&mut list, &mut scopes), budget)?;
             units.push(DebugUnit {
                 name: str::from_utf8(name).unwrap_or_default(),
                 is_c,
+                is_rust,
                 files,
                 macros,
                 inner,
             });
         }
-        Ok(Self { units, list, dwarf })
+        Ok(Self { units, list, scopes, dwarf })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (EntryId, &DebugEntry<'a>)> {
@@ -137,6 +175,15 @@ impl<'a> Entries<'a> {
 
     fn at(&self, offset: usize) -> EntryId {
         EntryId(self.list.binary_search_by_key(&offset, |entry| entry.offset).unwrap_or(0))
+    }
+
+    /// The names around an entry, from the outermost. Of too many, it has the innermost.
+    pub fn path(&self, id: EntryId) -> ScopePath {
+        let step = |scope: ScopeId| self.scopes.list.get(scope.0.checked_sub(1)?);
+        let steps = std::iter::successors(step(self[id].scope), |(outer, _)| step(*outer));
+        let mut path: Vec<_> = steps.take(MAX_SCOPES).map(|(_, name)| name.to_string()).collect();
+        path.reverse();
+        path
     }
 
     /// The type that an entry refers to; `None` for void.
@@ -204,11 +251,12 @@ fn read_unit<'a>(
     unit: UnitRef<'_, 'a>,
     index: usize,
     files: &[Origin],
-    list: &mut Vec<DebugEntry<'a>>,
+    (list, scopes): (&mut Vec<DebugEntry<'a>>, &mut Scopes<'a>),
     budget: &Budget,
 ) -> Result<(), Error> {
     use gimli::{DW_TAG_namespace, DW_TAG_subprogram};
-    let mut parents: Vec<usize> = Vec::new();
+    // Each with the scope inside it.
+    let mut parents: Vec<(usize, ScopeId)> = Vec::new();
     let mut cursor = unit.entries();
     while let Some(raw) = cursor.next_dfs()? {
         budget.spend(1 + raw.attrs().len())?;
@@ -216,12 +264,21 @@ fn read_unit<'a>(
         entry.unit = index;
         parents.truncate(raw.depth().try_into().unwrap_or(0));
         let id = EntryId(list.len());
-        if let Some(parent) = parents.last().map(|&parent| &mut list[parent]) {
+        if let Some(&(parent, scope)) = parents.last() {
+            let parent = &mut list[parent];
             parent.children.push(id);
-            entry.is_local =
-                parent.is_local || [DW_TAG_namespace, DW_TAG_subprogram].contains(&parent.tag());
+            let is_namespace = parent.tag() == DW_TAG_namespace;
+            entry.is_local = parent.is_local
+                || parent.tag() == DW_TAG_subprogram
+                || (is_namespace && parent.name.is_none());
+            entry.is_in_namespace = parent.is_in_namespace || is_namespace;
+            entry.scope = scope;
+            entry.is_public = match raw.attr_value(gimli::DW_AT_accessibility) {
+                Some(access) => access == AttributeValue::Accessibility(gimli::DW_ACCESS_public),
+                None => parent.tag() != gimli::DW_TAG_class_type,
+            };
         }
-        parents.push(id.0);
+        parents.push((id.0, if raw.has_children() { scopes.inside(&entry) } else { entry.scope }));
         list.push(entry);
     }
     Ok(())
@@ -274,6 +331,10 @@ fn read_entry<'a>(
             gimli::DW_AT_declaration => entry.is_declaration = is_set,
             gimli::DW_AT_external => entry.is_external = is_set,
             gimli::DW_AT_GNU_vector => entry.is_vector = is_set,
+            gimli::DW_AT_artificial => entry.is_artificial = is_set,
+            gimli::DW_AT_enum_class => entry.is_enum_class = is_set,
+            gimli::DW_AT_export_symbols => entry.is_inline_namespace = is_set,
+            gimli::DW_AT_virtuality => entry.is_virtual = small.is_some_and(|kind| kind != 0),
             gimli::DW_AT_prototyped => entry.is_prototyped = is_set,
             gimli::DW_AT_calling_convention => entry.convention = small.map(|n| DwCc(n as u8)),
             gimli::DW_AT_encoding => entry.encoding = attribute.u8_value().map(DwAte),

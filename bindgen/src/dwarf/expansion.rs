@@ -6,12 +6,13 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::lexer;
 use super::limits::{Budget, MAX_DEPTH, MAX_EXPANSION, MAX_TOKENS};
 
 #[derive(Clone, Copy)]
 pub struct Definition<'a> {
     /// What is between the parentheses after the name, if there are any.
-    params: Option<&'a str>,
+    pub params: Option<&'a str>,
     pub body: &'a str,
 }
 
@@ -197,6 +198,8 @@ fn token_length(text: &str) -> Option<usize> {
             is_plain && c == first
         };
         text.find(closes).map(|end| end + 1)
+    } else if let Some(length) = lexer::number_length(text) {
+        Some(length)
     } else if in_word(first) {
         Some(text.find(|c| !in_word(c)).unwrap_or(text.len()))
     } else if "## || && == != <= >= << >> ++ --".split(' ').any(|mark| text.starts_with(mark)) {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::entries::{Entries, EntryId, scalar};
 use super::limits::{Budget, MAX_DEPTH};
+use super::native;
 use crate::model::DataModel;
 
 #[derive(Clone)]
@@ -48,6 +49,10 @@ impl<'a> Layouts<'a> {
         machine: DataModel,
         depth: u32,
     ) -> Option<TypeLayout> {
+        if let Some(number) = native::number(self.entries, ty?, self.guest, machine) {
+            let size = number.size(machine);
+            return Some(TypeLayout { size, alignment: size, positions: [].into() });
+        }
         let id = self.entries.bare(ty).0.filter(|_| depth < MAX_DEPTH)?;
         if let Some(known) = self.computed.get(&(id, machine)) {
             return known.clone();

@@ -11,6 +11,8 @@ pub const MAX_ABBREVIATIONS: usize = 1 << 15;
 pub const MAX_NAME: usize = 255;
 /// How deeply types and expressions may nest.
 pub const MAX_DEPTH: u32 = 48;
+/// How deeply namespaces and classes may nest.
+pub const MAX_SCOPES: usize = 16;
 /// The parts of one type, when it is written out in full.
 pub const MAX_TYPE_PARTS: u32 = 1024;
 /// The runtime's typed calls in Rust take no more.

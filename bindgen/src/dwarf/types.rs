@@ -1,21 +1,26 @@
 //! Turns debug entries into types. Each unit repeats its headers' types, so they merge by name.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::entries::{DebugEntry, Entries, EntryId, is_qualifier, scalar};
+use super::entries::{DebugEntry, Entries, EntryId, ScopeId, is_qualifier, scalar};
 use super::layout::Layouts;
 use super::limits::{Budget, MAX_DEPTH, MAX_NAME, MAX_TYPE_PARTS};
 use super::origin::Origin;
+use super::{native, rust};
 use crate::model::{
     Alias, BitRange, CField, CRecord, CScalar, CType, Constant, DataModel, Enum, Interface,
 };
+use crate::wrapper::TRANSPARENT_PREFIX;
+
+/// What an x86-64 `va_list` is an array of.
+const VA_LIST: &str = "__va_list_tag";
 
 /// A type's identity across units.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key<'a> {
-    Record(&'a str),
-    Enum(&'a str),
-    Typedef(&'a str),
+    Record(ScopeId, &'a str),
+    Enum(ScopeId, &'a str),
+    Typedef(ScopeId, &'a str),
     Unnamed(EntryId),
 }
 
@@ -23,6 +28,14 @@ pub struct TypeReader<'a> {
     pub entries: &'a Entries<'a>,
     pub budget: &'a Budget,
     pub interface: Interface,
+    /// What the entries describe.
+    pub guest: DataModel,
+    /// Whether an enum of a namespace is its own type here, as overloads need, and not a number.
+    pub is_cxx: bool,
+    /// The names of the transparent unions, if the headers have been asked.
+    pub transparent: HashSet<&'a str>,
+    /// The names of what takes a union that could be transparent.
+    pub doubts: BTreeSet<String>,
     layouts: Layouts<'a>,
     /// The names that typedefs give to unnamed structs and enums.
     given_names: HashMap<EntryId, &'a str>,
@@ -36,6 +49,8 @@ pub struct TypeReader<'a> {
     unfilled: Vec<(usize, EntryId)>,
     /// What to call a record that has no name of any kind.
     fallback_name: String,
+    /// The name of the function, typedef or field that is being read, for messages.
+    owner: String,
     depth: u32,
     deepest: u32,
     parts: u32,
@@ -54,6 +69,10 @@ impl<'a> TypeReader<'a> {
             entries,
             budget,
             interface: Interface::new(machine),
+            guest,
+            is_cxx: false,
+            transparent: HashSet::new(),
+            doubts: BTreeSet::new(),
             layouts: Layouts::new(entries, guest, budget),
             given_names: HashMap::new(),
             visible: HashMap::new(),
@@ -61,30 +80,65 @@ impl<'a> TypeReader<'a> {
             converted: HashMap::new(),
             unfilled: Vec::new(),
             fallback_name: "unnamed".into(),
+            owner: String::new(),
             depth: 0,
             deepest: 0,
             parts: 0,
         };
         for (id, entry) in entries.iter().filter(|(id, _)| entries.is_typedef(*id)) {
             if let (Some(target), Some(name)) = (entries.type_of(id), entry.name) {
-                reader.given_names.entry(target).or_insert(name);
+                match name.strip_prefix(TRANSPARENT_PREFIX) {
+                    Some(union) => _ = reader.transparent.insert(union),
+                    None => _ = reader.given_names.entry(target).or_insert(name),
+                }
             }
         }
         for (id, entry) in entries.iter().filter(|(_, entry)| units.contains(&entry.unit)) {
-            let is_hidden =
-                entry.is_declaration || entry.is_local || entry.origin == Origin::Source;
-            let Some(key) = reader.key(id).filter(|_| !is_hidden) else { continue };
+            let Some(key) = reader.own_key(id).filter(|_| reader.is_visible(id)) else { continue };
             // An unnamed record is reached through the field that has it as its type.
             let is_nested = entry.is_record() && key == Key::Unnamed(id);
             let is_first = *reader.visible.entry(key).or_insert(id) == id;
-            if is_first && entry.origin == Origin::Header && !is_nested {
+            // A namespace's classes are reached through their functions.
+            let is_reached = is_nested || (entry.is_record() && entry.is_in_namespace);
+            if is_first && entry.origin == Origin::Header && !is_reached {
                 reader.public.push(id);
             }
         }
         reader
     }
 
-    fn key(&self, id: EntryId) -> Option<Key<'a>> {
+    fn is_visible(&self, id: EntryId) -> bool {
+        let entry = &self.entries[id];
+        if entry.is_declaration || entry.is_local {
+            false
+        } else if self.entries.units[entry.unit].is_rust {
+            rust::is_for_c(self.entries, id, self.budget)
+        } else if entry.is_in_namespace {
+            let is_template = |name: &str| name.contains('<');
+            entry.origin == Origin::Header
+                // Compilers do not always say it of other types.
+                && (entry.is_public || !self.entries.is_typedef(id))
+                && !entry.name.is_some_and(is_template)
+                && !self.entries.path(id).iter().any(|name| is_template(name))
+        } else {
+            entry.origin != Origin::Source
+        }
+    }
+
+    pub fn owner(&self) -> String {
+        self.owner.clone()
+    }
+
+    pub fn set_owner(&mut self, name: &str) {
+        self.owner = name.chars().take(MAX_NAME).collect();
+    }
+
+    /// Its own name, or the one that a typedef gives it.
+    pub fn name_of(&self, id: EntryId) -> Option<&'a str> {
+        self.entries[id].name.or(self.given_names.get(&id).copied())
+    }
+
+    fn key_in(&self, scope: ScopeId, id: EntryId) -> Option<Key<'a>> {
         let entry = &self.entries[id];
         let key = match entry.tag() {
             gimli::DW_TAG_typedef => Key::Typedef,
@@ -92,30 +146,59 @@ impl<'a> TypeReader<'a> {
             _ if entry.is_record() => Key::Record,
             _ => return None,
         };
-        Some(entry.name.or(self.given_names.get(&id).copied()).map_or(Key::Unnamed(id), key))
+        Some(self.name_of(id).map_or(Key::Unnamed(id), |name| key(scope, name)))
+    }
+
+    fn own_key(&self, id: EntryId) -> Option<Key<'a>> {
+        self.key_in(self.entries[id].scope, id)
+    }
+
+    /// What C++ takes for a member of a struct is global in C, and a header may be read as both.
+    fn key(&self, id: EntryId) -> Option<Key<'a>> {
+        let (own, global) = (self.own_key(id)?, self.key_in(ScopeId::default(), id)?);
+        let is_in_c = |&other: &EntryId| self.entries.units[self.entries[other].unit].is_c;
+        let is_global = !self.entries[id].is_in_namespace
+            && !self.entries.is_typedef(id)
+            && !self.visible.contains_key(&own)
+            && self.visible.get(&global).is_some_and(is_in_c);
+        Some(if is_global { global } else { own })
     }
 
     /// Adds the types of the public headers that no prototype uses, and all fields.
     pub fn add_public_types(&mut self) {
         for id in std::mem::take(&mut self.public) {
+            let entry = &self.entries[id];
             if let Some(Key::Unnamed(_)) = self.key(id) {
                 self.add_loose_enumerators(id);
-            } else {
-                self.convert(Some(id));
+                continue;
+            }
+            self.convert(Some(id));
+            if self.entries.is_typedef(id) && entry.scope != ScopeId::default() {
+                self.is_cxx = true;
+                let (ty, name) = (self.convert(self.entries.type_of(id)), entry.name);
+                self.is_cxx = false;
+                let alias = ty.zip(name).map(|(ty, name)| Alias { name: name.into(), ty });
+                self.interface.scoped_aliases.extend(alias.map(|it| (self.entries.path(id), it)));
             }
         }
         while let Some((index, definition)) = self.unfilled.pop() {
+            self.add_bases(index, definition);
             self.add_fields(index, definition, 0, 0);
         }
     }
 
-    /// The integer type that a visible typedef stands for.
-    pub fn integer_typedef(&self, name: &str) -> Option<CScalar> {
-        let (bare, _) = self.entries.bare(Some(*self.visible.get(&Key::Typedef(name))?));
-        match self.entries[bare?].tag() {
-            gimli::DW_TAG_enumeration_type => Some(self.enum_repr(bare?)),
-            _ => scalar(&self.entries[bare?]).filter(|scalar| scalar.is_integer()),
+    /// The number that a visible typedef stands for.
+    pub fn number_typedef(&self, name: &str) -> Option<CScalar> {
+        let typedef = *self.visible.get(&Key::Typedef(ScopeId::default(), name))?;
+        let bare = self.entries.bare(Some(typedef)).0?;
+        match self.entries[bare].tag() {
+            gimli::DW_TAG_enumeration_type => Some(self.enum_repr(bare)),
+            _ => self.native_number(typedef).or(scalar(&self.entries[bare])),
         }
+    }
+
+    fn native_number(&self, ty: EntryId) -> Option<CScalar> {
+        native::number(self.entries, ty, self.guest, self.interface.machine)
     }
 
     /// `None` if the bindings cannot express the type.
@@ -145,6 +228,9 @@ impl<'a> TypeReader<'a> {
 
     fn convert_entry(&mut self, id: EntryId) -> Option<CType> {
         let (entry, target) = (&self.entries[id], self.entries.type_of(id));
+        if let Some(number) = self.native_number(id).filter(|_| entry.origin == Origin::System) {
+            return Some(CType::Scalar(number));
+        }
         match entry.tag() {
             gimli::DW_TAG_base_type => scalar(entry).map(CType::Scalar),
             gimli::DW_TAG_pointer_type
@@ -153,6 +239,9 @@ impl<'a> TypeReader<'a> {
                 let (bare, is_const) = self.entries.bare(target);
                 if bare.is_some_and(|id| self.entries[id].tag() == gimli::DW_TAG_subroutine_type) {
                     return self.convert(target);
+                }
+                if bare.is_some_and(|id| self.entries[id].name == Some(VA_LIST)) {
+                    return Some(CType::pointer(CType::Void));
                 }
                 Some(CType::Pointer {
                     to: self.convert(target).unwrap_or(CType::Void).into(),
@@ -180,6 +269,19 @@ impl<'a> TypeReader<'a> {
     }
 
     fn convert_named(&mut self, id: EntryId) -> Option<CType> {
+        let ty = self.convert_once(id)?;
+        match ty {
+            CType::Enum(index) if self.interface.enums[index].is_in_namespace && !self.is_cxx => {
+                Some(CType::Scalar(self.interface.enums[index].repr))
+            }
+            _ => Some(ty),
+        }
+    }
+
+    fn convert_once(&mut self, id: EntryId) -> Option<CType> {
+        if self.entries.is_typedef(id) && self.entries[id].is_in_namespace {
+            return self.convert(self.entries.type_of(id));
+        }
         let key = self.key(id)?;
         if let Some((ty, depth, parts)) = self.converted.get(&key).cloned() {
             return self.count(depth, parts).map(|()| ty);
@@ -188,11 +290,11 @@ impl<'a> TypeReader<'a> {
         let (outer_deepest, outer_parts) = (self.deepest, self.parts);
         self.deepest = self.depth;
         let ty = match (key, definition) {
-            (Key::Typedef(name), Some(definition)) => self.add_alias(name, definition),
-            (Key::Enum(name), Some(definition)) => self.add_enum(name, definition),
-            (Key::Record(name), _) => Some(self.add_record(name.into(), definition)),
+            (Key::Typedef(_, name), Some(definition)) => self.add_alias(name, definition),
+            (Key::Enum(_, name), Some(definition)) => self.add_enum(name, definition),
+            (Key::Record(_, name), _) => Some(self.add_record(name.into(), id, definition)),
             _ if self.entries[id].is_record() => {
-                Some(self.add_record(self.fallback_name.clone(), definition))
+                Some(self.add_record(self.fallback_name.clone(), id, definition))
             }
             _ if self.entries.is_typedef(id) => self.convert(self.entries.type_of(id)),
             _ => Some(CType::Scalar(self.enum_repr(id))),
@@ -208,7 +310,10 @@ impl<'a> TypeReader<'a> {
 
     fn add_alias(&mut self, name: &str, definition: EntryId) -> Option<CType> {
         self.fallback_name = format!("{name}_struct");
-        let ty = self.convert(self.entries.type_of(definition))?;
+        let outer = std::mem::replace(&mut self.owner, name.into());
+        let ty = self.convert(self.entries.type_of(definition));
+        self.owner = outer;
+        let ty = ty?;
         // On x86-64 these are a `long`, but unlike it they have one size in every guest.
         let ty = match (name, ty) {
             ("int64_t", CType::Scalar(CScalar::Long)) => CType::Scalar(CScalar::I64),
@@ -255,18 +360,22 @@ impl<'a> TypeReader<'a> {
 
     fn add_enum(&mut self, name: &str, id: EntryId) -> Option<CType> {
         let (repr, values) = (self.enum_repr(id), self.enumerators(id));
-        self.interface.enums.push(Enum { name: name.into(), repr, values });
+        let DebugEntry { is_in_namespace, is_enum_class: is_scoped, .. } = self.entries[id];
+        let (name, scope) = (name.into(), self.entries.path(id));
+        self.interface.enums.push(Enum { name, repr, values, scope, is_in_namespace, is_scoped });
         Some(CType::Enum(self.interface.enums.len() - 1))
     }
 
     fn add_loose_enumerators(&mut self, id: EntryId) {
         for (name, value) in self.enumerators(id) {
             let ty = if i32::try_from(value).is_ok() { CScalar::I32 } else { self.enum_repr(id) };
-            self.interface.constants.push((name, Constant::Integer(value, ty)));
+            let Interface { constants, further_constants, .. } = &mut self.interface;
+            let list = if self.entries[id].is_in_namespace { further_constants } else { constants };
+            list.push((name, Constant::Integer(value, ty)));
         }
     }
 
-    fn add_record(&mut self, name: String, definition: Option<EntryId>) -> CType {
+    fn add_record(&mut self, name: String, id: EntryId, definition: Option<EntryId>) -> CType {
         let index = self.interface.records.len();
         let layout = definition.and_then(|id| self.layouts.of(id, self.interface.machine));
         let size = layout.map(|layout| layout.size).filter(|s| (1..=i32::MAX as u32).contains(s));
@@ -277,8 +386,31 @@ impl<'a> TypeReader<'a> {
             entry if entry.tag() == gimli::DW_TAG_union_type => Some(("union ", name.clone())),
             _ => Some(("struct ", name.clone())),
         });
-        self.interface.records.push(CRecord { name, size, fields: Vec::new(), spelling });
+        let scope = self.entries.path(definition.unwrap_or(id));
+        let _ = self.budget.spend(scope.iter().map(String::len).sum());
+        let spelling = spelling.filter(|_| !self.entries[id].is_in_namespace);
+        let (fields, bases) = Default::default();
+        self.interface.records.push(CRecord { name, size, fields, spelling, scope, bases });
         CType::Record(index)
+    }
+
+    fn add_bases(&mut self, index: usize, record: EntryId) {
+        let entries = self.entries;
+        let is_base = |id: &EntryId| entries[*id].tag() == gimli::DW_TAG_inheritance;
+        for base in entries.members(record).filter(is_base).filter(|id| entries[*id].is_public) {
+            let bare = entries.bare(entries.type_of(base)).0;
+            let Some(CType::Record(other)) = self.convert(bare) else { continue };
+            match u32::try_from(entries[base].position / 8) {
+                Ok(offset) if !entries[base].is_virtual => {
+                    self.interface.records[index].bases.push((other, offset));
+                }
+                _ => {
+                    let [own, other] = [index, other].map(|it| &self.interface.records[it].name);
+                    let name = format!("what {own} inherits from {other}");
+                    self.interface.leave_out(&name, "it is a virtual base");
+                }
+            }
+        }
     }
 
     /// Adds the members of `record`, which lies `start` bits into the record at `index`.
@@ -288,13 +420,27 @@ impl<'a> TypeReader<'a> {
         let layout = self.layouts.of(record, self.interface.machine)?;
         for (member, position) in entries.members(record).zip(layout.positions.iter()) {
             let (ty, position) = (entries.type_of(member), start + position);
+            let is_rust = entries.units[entries[member].unit].is_rust;
+            let ty = if is_rust { rust::without_option(entries, ty) } else { ty };
+            let is_own_business = !entries[member].is_public || entries[member].is_artificial;
+            if entries[member].is_virtual
+                || (entries[record].is_in_namespace && is_own_business && !is_rust)
+            {
+                continue;
+            }
             if let Some(name) = entries[member].name {
                 self.budget.spend(name.len()).ok()?;
                 let record_name = &self.interface.records[index].name;
                 self.fallback_name =
                     format!("{record_name}_{name}").chars().take(MAX_NAME).collect();
-                let field = self.field(name, ty, position, entries[member].bit_width);
-                self.interface.records[index].fields.extend(field);
+                self.set_owner(&format!("{record_name}.{name}"));
+                match self.field(name, ty, position, entries[member].bit_width) {
+                    Some(field) => self.interface.records[index].fields.push(field),
+                    None => {
+                        let name = self.owner();
+                        self.interface.leave_out(&name, "it has a type that the bindings lack");
+                    }
+                }
             } else if let Some(inner) = entries.bare(ty).0.filter(|id| entries[*id].is_record()) {
                 self.add_fields(index, inner, position, depth + 1);
             }

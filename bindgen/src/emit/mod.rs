@@ -6,4 +6,4 @@ pub mod cxx;
 pub mod names;
 mod process;
 pub mod rust;
-mod syntax;
+pub mod syntax;

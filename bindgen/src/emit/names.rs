@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use wzc_abi::names::{escape, is_identifier};
 
-use crate::model::{CFunction, Interface};
+use crate::model::{CFunction, Constant, Enum, Interface, ScopePath};
 
 /// The identifiers of one scope.
 pub struct Namer {
@@ -90,15 +90,73 @@ impl ItemNames {
         let mut scope = Namer::new(is_reserved);
         let mut claim = |name: &String| scope.claim(name);
         // In a clash, the names that hosts spell most often win.
-        let functions = interface.functions.iter().map(|item| claim(&item.export)).collect();
+        let functions = interface.functions.iter().map(|item| claim(&item.name)).collect();
         let aliases = interface.aliases.iter().map(|item| claim(&item.name)).collect();
         let constants = interface.constants.iter().map(|item| claim(&item.0)).collect();
-        let values = interface.enums.iter().map(|item| &item.values);
+        let values =
+            interface.enums.iter().map(|it| if it.is_in_namespace { &[][..] } else { &it.values });
         let enumerators = values.map(|list| list.iter().map(|v| claim(&v.0)).collect()).collect();
-        let records = interface.records.iter().map(|item| claim(&item.name)).collect();
-        let enums = interface.enums.iter().map(|item| claim(&item.name)).collect();
+        let mut records = vec![String::new(); interface.records.len()];
+        let mut enums = vec![String::new(); interface.enums.len()];
+        for is_global in [true, false] {
+            let all = interface.records.iter().map(|it| (&it.name, &it.scope)).zip(&mut records);
+            let all =
+                all.chain(interface.enums.iter().map(|it| (&it.name, &it.scope)).zip(&mut enums));
+            for ((name, _), claimed) in all.filter(|((_, scope), _)| scope.is_empty() == is_global)
+            {
+                *claimed = claim(name);
+            }
+        }
         Self { scope, functions, records, enums, aliases, enumerators, constants }
     }
+}
+
+/// The enumerators of the enums in namespaces, each with its enum's index and its value. Each comes
+/// as `Mode_Fast`, and also as `Fast` if no other has that name.
+pub fn namespace_enumerators(interface: &Interface) -> Vec<(String, usize, i128)> {
+    let enums = interface.enums.iter().enumerate().filter(|(_, item)| item.is_in_namespace);
+    let all = enums.flat_map(|(index, item)| item.values.iter().map(move |it| (index, item, it)));
+    let counts = count(all.clone().map(|(.., (name, _))| name));
+    let names = |(index, item, (name, value)): (usize, &Enum, &(String, i128))| {
+        let short = (counts[name] == 1).then(|| name.clone());
+        let names = short.into_iter().chain([format!("{}_{name}", item.name)]);
+        names.map(|name| (name, index, *value)).collect::<Vec<_>>()
+    };
+    all.flat_map(names).collect()
+}
+
+/// The constants that release 1 lacked, for a language in which those enums are plain numbers.
+pub fn further_constants(interface: &Interface) -> Vec<(String, Constant)> {
+    let constant = |(name, index, value): (_, usize, _)| {
+        (name, Constant::Integer(value, interface.enums[index].repr))
+    };
+    let enumerators = namespace_enumerators(interface).into_iter().map(constant);
+    interface.further_constants.iter().cloned().chain(enumerators).collect()
+}
+
+/// For each scope and name, a name without a scope. It is the same, unless that is a class's or is
+/// in another scope too: then it is `outer_inner_name`.
+pub fn flatten(interface: &Interface, items: &[(&ScopePath, &String)]) -> Vec<String> {
+    let counts = count(items.iter().map(|(_, name)| *name));
+    let classes: BTreeSet<_> =
+        interface.records.iter().map(|it| (&it.scope[..], &it.name)).collect();
+    let flat = |&(scope, name): &(&ScopePath, &String)| match scope.split_last() {
+        Some((class, outer)) if classes.contains(&(outer, class)) => format!("{class}_{name}"),
+        Some(_) if counts[name] > 1 => format!("{}_{name}", scope.join("_")),
+        _ => name.clone(),
+    };
+    items.iter().map(flat).collect()
+}
+
+/// What to call each variable, before it is made an identifier.
+pub fn variable_names(interface: &Interface) -> Vec<String> {
+    flatten(interface, &Vec::from_iter(interface.variables.iter().map(|it| (&it.scope, &it.name))))
+}
+
+fn count<'a>(names: impl Iterator<Item = &'a String>) -> HashMap<&'a String, usize> {
+    let mut counts = HashMap::new();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    counts
 }
 
 /// Whether `word` is in a list with spaces between its words.

@@ -26,7 +26,7 @@ fn function_name(function: &CFunction) -> String {
 fn types(interface: &Interface, function: &CFunction) -> String {
     let register = |scalar: &CScalar| if scalar.is_integer() { 'i' } else { 'f' };
     let plain = |ty: &CType| interface.scalar(ty).as_ref().map_or('v', register).to_string();
-    let parameter = |(index, ty)| match function.by_value.get(&index) {
+    let parameter = |(index, ty)| match function.signature.adaptation.by_value.get(&index) {
         Some(record) => {
             format!(
                 "{{{}{}}}",
@@ -37,6 +37,7 @@ fn types(interface: &Interface, function: &CFunction) -> String {
         None => plain(ty),
     };
     // A struct that is returned is the first parameter here.
-    let result = (!function.stores_result).then(|| plain(&function.signature.result));
+    let result =
+        (!function.signature.adaptation.stores_result).then(|| plain(&function.signature.result));
     result.into_iter().chain(function.signature.params.iter().enumerate().map(parameter)).collect()
 }

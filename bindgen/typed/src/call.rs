@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use wzc_runtime::{Guest, HostFunc, Module, Params, Result, Results, Trap, TypedFunc};
 
-use crate::value::{Pointee, Value, convert, is_address, widen};
+use crate::value::{Pointee, Value, Word, convert, is_address, widen};
 
 /// What a function returns: a [`Value`], or `()`.
 pub trait Returned: Sized + 'static {
@@ -14,6 +14,10 @@ pub trait Returned: Sized + 'static {
     fn carry(self) -> Self::Carried;
     #[doc(hidden)]
     fn arrive(carried: Self::Carried) -> Self;
+    #[doc(hidden)]
+    fn zero() -> Option<Word>;
+    #[doc(hidden)]
+    fn from_bits(bits: u64) -> Self;
 }
 
 impl Returned for () {
@@ -22,6 +26,12 @@ impl Returned for () {
     fn carry(self) {}
 
     fn arrive((): ()) {}
+
+    fn zero() -> Option<Word> {
+        None
+    }
+
+    fn from_bits(_: u64) {}
 }
 
 impl<T: Value> Returned for T {
@@ -34,6 +44,14 @@ impl<T: Value> Returned for T {
     fn arrive(carried: T::Carrier) -> Self {
         convert(carried)
     }
+
+    fn zero() -> Option<Word> {
+        Some(Word::of(T::from_raw(0)))
+    }
+
+    fn from_bits(bits: u64) -> Self {
+        T::from_raw(bits)
+    }
 }
 
 /// What a function takes: a tuple of up to 20 [`Value`]s.
@@ -42,6 +60,8 @@ pub trait Arguments: Sized + 'static {
     type Carried: Params;
     #[doc(hidden)]
     fn carry(self) -> Self::Carried;
+    #[doc(hidden)]
+    fn words(self) -> Vec<Word>;
     #[doc(hidden)]
     fn host_function<R: Results + 'static>(
         function: impl Fn(&mut Guest, Self) -> Result<R, Trap> + Send + Sync + 'static,
@@ -57,6 +77,11 @@ macro_rules! tuples {
             fn carry(self) -> Self::Carried {
                 let ($($name,)*) = self;
                 ($(convert($name),)*)
+            }
+
+            fn words(self) -> Vec<Word> {
+                let ($($name,)*) = self;
+                vec![$(Word::of($name),)*]
             }
 
             fn host_function<Out: Results + 'static>(
@@ -78,10 +103,11 @@ macro_rules! tuples {
 tuples!(A B C D E F G H I J K L M N O P Q R S T);
 
 /// A function pointer of the guest's, which takes the tuple `A` and returns `R`. `WIDTH` is as
-/// for a [`Ptr`](crate::Ptr).
-pub struct FnPtr<A, R, const WIDTH: u32 = 4>(u32, PhantomData<fn(A) -> R>);
+/// for a [`Ptr`](crate::Ptr). `ADAPTER` is not 0 where an x86-64 guest needs code of its own between
+/// the host and the real prototype.
+pub struct FnPtr<A, R, const WIDTH: u32 = 4, const ADAPTER: u32 = 0>(u32, PhantomData<fn(A) -> R>);
 
-impl<A, R, const WIDTH: u32> FnPtr<A, R, WIDTH> {
+impl<A, R, const WIDTH: u32, const ADAPTER: u32> FnPtr<A, R, WIDTH, ADAPTER> {
     /// The pointer to no function.
     pub const NULL: Self = Self(0, PhantomData);
 
@@ -89,21 +115,33 @@ impl<A, R, const WIDTH: u32> FnPtr<A, R, WIDTH> {
     pub const fn is_null(self) -> bool {
         self.0 == 0
     }
+
+    #[doc(hidden)]
+    pub const fn new(address: u32) -> Self {
+        Self(address, PhantomData)
+    }
+
+    /// The same function, as another type of function pointer.
+    pub fn cast<S: Signature>(self) -> S {
+        S::from_raw(self.0.into())
+    }
 }
 
-impl<A, R, const WIDTH: u32> Clone for FnPtr<A, R, WIDTH> {
+impl<A, R, const WIDTH: u32, const ADAPTER: u32> Clone for FnPtr<A, R, WIDTH, ADAPTER> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<A, R, const WIDTH: u32> Copy for FnPtr<A, R, WIDTH> {}
+impl<A, R, const WIDTH: u32, const ADAPTER: u32> Copy for FnPtr<A, R, WIDTH, ADAPTER> {}
 
-impl<A, R, const WIDTH: u32> Pointee for FnPtr<A, R, WIDTH> {
+impl<A, R, const WIDTH: u32, const ADAPTER: u32> Pointee for FnPtr<A, R, WIDTH, ADAPTER> {
     const SIZE: u32 = WIDTH;
 }
 
-impl<A: 'static, R: 'static, const WIDTH: u32> Value for FnPtr<A, R, WIDTH> {
+impl<A: 'static, R: 'static, const WIDTH: u32, const ADAPTER: u32> Value
+    for FnPtr<A, R, WIDTH, ADAPTER>
+{
     type Carrier = i32;
     const IS_SIGNED: bool = false;
 
@@ -126,11 +164,16 @@ pub trait Signature: Value {
     type Arguments: Arguments;
     /// What it returns.
     type Result: Returned;
+    #[doc(hidden)]
+    const ADAPTER: u32 = 0;
 }
 
-impl<A: Arguments, R: Returned, const WIDTH: u32> Signature for FnPtr<A, R, WIDTH> {
+impl<A: Arguments, R: Returned, const WIDTH: u32, const ADAPTER: u32> Signature
+    for FnPtr<A, R, WIDTH, ADAPTER>
+{
     type Arguments = A;
     type Result = R;
+    const ADAPTER: u32 = ADAPTER;
 }
 
 /// An export whose type was checked.

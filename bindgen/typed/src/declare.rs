@@ -85,8 +85,7 @@ macro_rules! library {
         impl $sandbox {
             /// Instantiates a module that imports nothing.
             pub fn new(wzc_module: &$crate::runtime::Module) -> $crate::Result<Self> {
-                let wzc_imports = $crate::runtime::Imports::new();
-                Self::with_imports(wzc_module, &wzc_imports, &$crate::runtime::Options::new())
+                $crate::Sandbox::create_without_imports(wzc_module).map(Self)
             }
 
             /// Instantiates a module. It fails if the module lacks a function of these bindings.

@@ -8,15 +8,19 @@
 
 mod call;
 mod declare;
+mod file;
 mod memory;
 mod pointer;
 mod sandbox;
 mod value;
+mod variadic;
 
 pub use call::{Arguments, FnPtr, Returned, Signature};
+pub use file::File;
 pub use pointer::{Array, Bits, Place, Ptr, Record, Void};
 pub use sandbox::{Access, Callback, Library, Sandbox};
 pub use value::{Pointee, Value};
+pub use variadic::VaList;
 pub use wzc_runtime::{self as runtime, Error, ErrorKind, Result, Trap};
 
 #[doc(hidden)]

@@ -8,7 +8,7 @@ use crate::pointer::{Bits, Place, Ptr};
 use crate::sandbox::{Access, Library, Sandbox};
 use crate::value::{Pointee, Value};
 
-fn out_of_range(cause: &str) -> Error {
+pub(crate) fn out_of_range(cause: &str) -> Error {
     Error::new(ErrorKind::OutOfRange, format_args!("{cause}"))
 }
 
@@ -48,6 +48,12 @@ impl<L: Library<WIDTH>, G: Access, const WIDTH: u32> Sandbox<L, G, WIDTH> {
     /// Puts a value in a place.
     pub fn write<T: Value>(&mut self, place: impl Place<T, WIDTH>, value: T) -> Result<()> {
         let bits = place.bits();
+        let unused = u64::BITS - bits.width;
+        let (raw, top) = (value.to_raw(), value.to_raw() << unused);
+        if bits.width < 8 * T::SIZE && top >> unused != raw && (top as i64 >> unused) as u64 != raw
+        {
+            return Err(out_of_range("a number does not fit its bit-field"));
+        }
         let mask = u64::MAX >> (u64::BITS - bits.width) << bits.shift;
         let is_whole = bits.shift == 0 && bits.width.is_multiple_of(8);
         let others = if is_whole { 0 } else { self.read_word(&bits)? & !mask };

@@ -1,6 +1,8 @@
 //! Numbers and pointers, as they lie in guest memory and travel in calls.
 
-use wzc_runtime::WasmType;
+use std::any::TypeId;
+
+use wzc_runtime::{Value as Carried, WasmType};
 
 /// A type whose size in the guest is known.
 pub trait Pointee {
@@ -25,6 +27,33 @@ pub trait Value: Pointee + Copy + Send + Sync + 'static {
     fn is_valid(_bits: u64) -> bool {
         true
     }
+}
+
+/// A value whose type is known only at run time.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Word {
+    /// As it travels in a call.
+    pub(crate) carried: Carried,
+    /// As an x86-64 guest keeps it.
+    pub(crate) bits: u64,
+}
+
+impl Word {
+    pub(crate) fn of<T: Value>(value: T) -> Self {
+        let bits = value.to_raw();
+        let carried = match (is_float::<T>(), T::Carrier::SIZE) {
+            (true, 4) => Carried::F32(f32::from_raw(bits)),
+            (true, _) => Carried::F64(f64::from_raw(bits)),
+            (false, 4) => Carried::I32(bits as i32),
+            (false, _) => Carried::I64(bits as i64),
+        };
+        Self { carried, bits }
+    }
+}
+
+pub(crate) fn is_float<T: Value>() -> bool {
+    [TypeId::of::<f32>(), TypeId::of::<f64>()].contains(&TypeId::of::<T>())
 }
 
 /// An address as an x86-64 guest keeps it. No memory is in the last MiB, so there the sign is

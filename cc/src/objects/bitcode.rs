@@ -37,6 +37,12 @@ pub fn functions(bytes: &[u8]) -> Result<Vec<DefinedFunction<'_>>, String> {
     Ok(public.map(function).collect())
 }
 
+pub fn variables(bytes: &[u8]) -> Vec<&str> {
+    let symbols = symbols(bytes).into_iter().flatten();
+    let public = symbols.filter(|(_, flags)| flags & (UNDEFINED | GLOBAL | EXECUTABLE) == GLOBAL);
+    public.map(|(name, _)| name).collect()
+}
+
 pub fn has_constructors(bytes: &[u8]) -> bool {
     is_one(bytes)
         && symbols(bytes).into_iter().flatten().any(|(name, _)| name == "llvm.global_ctors")

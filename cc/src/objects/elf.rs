@@ -48,6 +48,16 @@ pub fn functions(bytes: &[u8]) -> Result<Vec<DefinedFunction<'_>>, String> {
     Ok(functions)
 }
 
+pub fn variables(bytes: &[u8]) -> Vec<&str> {
+    let Ok(Some(file)) = parse(bytes) else { return Vec::new() };
+    let is_data = |kind| [elf::STT_OBJECT, elf::STT_TLS, elf::STT_COMMON].contains(&kind);
+    let defined = file.symbols().filter(|it| it.is_global() && !it.is_undefined());
+    defined
+        .filter(|it| is_data(it.elf_symbol().st_type()))
+        .filter_map(|it| it.name().ok())
+        .collect()
+}
+
 pub fn has_constructors(bytes: &[u8]) -> bool {
     let Ok(Some(file)) = parse(bytes) else { return false };
     file.sections().any(|section| section.name().is_ok_and(|name| name.starts_with(".init_array")))

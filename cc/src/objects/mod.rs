@@ -27,6 +27,8 @@ pub struct Definitions {
     pub all: BTreeSet<String>,
     /// Those among them that are not weak, and that are linked whether or not they are used.
     pub own: BTreeSet<String>,
+    /// The variables that are not static.
+    pub variables: BTreeSet<String>,
     pub has_main: bool,
     /// The first member of an archive that defines `main`.
     pub archived_main: Option<Vec<u8>>,
@@ -60,6 +62,14 @@ impl Definitions {
             GuestKind::Wasm32 => wasm::functions(bytes, is_own)?,
             GuestKind::X86_64 => elf::functions(bytes)?,
         };
+        let variables = match guest {
+            GuestKind::Wasm32 if bitcode::is_one(bytes) => bitcode::variables(bytes),
+            GuestKind::Wasm32 => {
+                wasm::symbols(bytes).filter(|it| it.0 == 'D').map(|it| it.1).collect()
+            }
+            GuestKind::X86_64 => elf::variables(bytes),
+        };
+        self.variables.extend(variables.into_iter().map(String::from));
         for DefinedFunction { name, is_static, is_weak, is_main, export } in functions {
             self.has_exports |= is_own && export.is_some();
             self.marked_exports.extend(export.map(|export| (export.into(), name.into())));

@@ -12,12 +12,13 @@ use wzc_manifest::NULL_PAGE_SECTION;
 
 use super::additions as ours;
 use super::sysroot::Sysroot;
-use super::toolchain::{Toolchain, target_of};
+use super::toolchain::{StandardHeaders, Toolchain, target_of};
 use super::{zig_cxx, zig_libc};
 use crate::arguments::CommandLine;
-use crate::build::LinkPlan;
+use crate::build::{LinkPlan, LinkReport};
+use crate::language::SourceLanguage;
 use crate::link_line::LinkItem;
-use crate::process;
+use crate::{helpers, objects, process};
 
 const DEFAULT_STACK: u64 = 1 << 20;
 const NULL_PAGE: u64 = 1 << 16;
@@ -61,11 +62,37 @@ pub fn bare_linker(toolchain: &Toolchain, words: &[OsString]) -> Command {
     driver
 }
 
-pub fn link(toolchain: &Toolchain, plan: LinkPlan) -> Outcome {
+pub fn link(toolchain: &Toolchain, mut plan: LinkPlan) -> Outcome {
+    let mut output = run_linker(toolchain, &plan)?;
+    // Only the linked file shows which exports pass a struct, and which pointers there are to call.
+    // Without debug information that can be read, there are no typed bindings to need them.
+    if output.status.success()
+        && plan.is_called
+        && plan.report != LinkReport::Never
+        && let Ok(adapters) = wzc_bindgen::wasm_adapters(&objects::read(plan.output)?)
+        && !adapters.source.is_empty()
+    {
+        let compiler = toolchain.compiler(SourceLanguage::C, StandardHeaders::None)?;
+        plan.words.push(helpers::compile_adapters(compiler, &adapters, plan.scratch)?.into());
+        plan.exports.extend(adapters.of_exports.into_values().chain(adapters.callers.into_keys()));
+        output = run_linker(toolchain, &plan)?;
+    }
+    if plan.report.is_shown(output.status.success()) {
+        report(toolchain, &output)?;
+    }
+    process::check(output.status)?;
+    // A probe may link to /dev/null.
+    if has_null_page(plan.arguments) && plan.output.is_file() {
+        mark_null_page(plan.output)?;
+    }
+    Ok(())
+}
+
+fn run_linker(toolchain: &Toolchain, plan: &LinkPlan) -> Outcome<Output> {
     let arguments = plan.arguments;
-    let mut words = settings(toolchain, &plan);
+    let mut words = settings(toolchain, plan);
     words.extend(plan.words.iter().cloned());
-    let c_libraries = c_libraries(toolchain, &plan)?;
+    let c_libraries = c_libraries(toolchain, plan)?;
     let run = |cxx_libraries: &[PathBuf]| {
         let libraries = cxx_libraries.iter().map(Into::into).chain(c_libraries.iter().cloned());
         let mut linker = bare_linker(toolchain, &[words.clone(), libraries.collect()].concat());
@@ -76,17 +103,11 @@ pub fn link(toolchain: &Toolchain, plan: LinkPlan) -> Outcome {
         }
         process::capture_errors(&mut linker)
     };
-    let output = match &toolchain.sysroot {
-        _ if !plan.wants_cxx => run(&[])?,
-        Some(sysroot) => run(&cxx_libraries(toolchain, sysroot)?)?,
-        None => zig_cxx::link_with_enough(toolchain, run)?,
-    };
-    report(toolchain, &output)?;
-    // A probe may link to /dev/null.
-    if has_null_page(arguments) && plan.output.is_file() {
-        mark_null_page(plan.output)?;
+    match &toolchain.sysroot {
+        _ if !plan.wants_cxx => run(&[]),
+        Some(sysroot) => run(&cxx_libraries(toolchain, sysroot)?),
+        None => zig_cxx::link_with_enough(toolchain, run),
     }
-    Ok(())
 }
 
 /// Whoever sizes the memory may have left no room for the page.

@@ -86,6 +86,10 @@ impl GuestTools for WasmTools {
         additions::folder(&self.toolchain).map(drop)
     }
 
+    fn can_throw(&self) -> bool {
+        self.toolchain.can_throw()
+    }
+
     fn link(&self, plan: LinkPlan) -> Outcome {
         link::link(&self.toolchain, plan)
     }

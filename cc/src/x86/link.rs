@@ -11,10 +11,10 @@ use wzc_manifest::UNUSED_MARGIN;
 use super::libc::GuestLibc;
 use super::manifest::{self, WantedExport};
 use super::toolchain::NativeToolchain;
-use crate::build::LinkPlan;
+use crate::build::{LinkPlan, LinkReport};
 use crate::language::SourceLanguage;
 use crate::objects::MAX_FILE;
-use crate::{libraries, process};
+use crate::{helpers, libraries, process};
 
 /// The relocations tell `wzc compile` which numbers are addresses of functions. For the wrapped
 /// functions, see `common/corrections.c`.
@@ -47,7 +47,11 @@ pub fn link(toolchain: &NativeToolchain, mut plan: LinkPlan, system: &[PathBuf])
 
     let mut wanted = vec![WantedExport::named(entry)];
     wanted.extend(plan.is_called.then(|| WantedExport::named("_initialize")));
-    wanted.extend(plan.exports.iter().chain(&line.exports).map(|name| WantedExport::named(name)));
+    // A variable has a wrapper, if a header declares it.
+    let has_wrapper =
+        |name| !plan.arguments.headers.is_empty() && plan.definitions.variables.contains(name);
+    let named = plan.exports.iter().chain(line.exports.iter().filter(|name| !has_wrapper(*name)));
+    wanted.extend(named.map(|name| WantedExport::named(name)));
     let exports_all = plan.is_library && (line.exports_all || line.exports_visible);
     let all = plan.definitions.own.iter().filter(|_| exports_all);
     wanted.extend(all.map(|name| WantedExport::named(name)));
@@ -67,7 +71,10 @@ pub fn link(toolchain: &NativeToolchain, mut plan: LinkPlan, system: &[PathBuf])
         linker.arg(libc.optional("working_directory"));
     }
     linker.args(libc.last(&runtime));
-    run_linker(&mut linker, plan.output)?;
+    run_linker(&mut linker, plan.output, plan.report)?;
+    if plan.report == LinkReport::Never {
+        return Ok(());
+    }
 
     // These keep themselves in the file, if their object is linked at all.
     wanted.extend(plan.definitions.marked_exports.iter().map(|(name, symbol)| WantedExport {
@@ -77,12 +84,14 @@ pub fn link(toolchain: &NativeToolchain, mut plan: LinkPlan, system: &[PathBuf])
     }));
     let refused = |cause| Failure::refused(plan.output, cause);
     let mut guest = files::read(&linked, MAX_FILE)?;
-    let (described, adapters) = manifest::describe(&guest, wanted).map_err(refused)?;
-    // Only the linked file shows which exports pass a struct by value.
-    if !adapters.is_empty() {
-        linker.arg(compile_adapters(toolchain, &adapters, plan.scratch)?);
+    let (described, adapters) =
+        manifest::describe(&guest, wanted, plan.is_called).map_err(refused)?;
+    // Only the linked file shows which exports pass a struct, and which pointers there are to call.
+    if !adapters.source.is_empty() {
+        let compiler = toolchain.compiler(SourceLanguage::C);
+        linker.arg(helpers::compile_adapters(compiler, &adapters, plan.scratch)?);
         linker.args(described.exports.iter().map(|it| format!("--undefined={}", it.symbol)));
-        run_linker(&mut linker, plan.output)?;
+        run_linker(&mut linker, plan.output, plan.report)?;
         guest = files::read(&linked, MAX_FILE)?;
     }
     files::write(plan.output, &manifest::add(guest, &described).map_err(refused)?)
@@ -100,16 +109,11 @@ fn gcc_runtime(wants_cxx: bool, system: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
     Ok(archives)
 }
 
-fn compile_adapters(toolchain: &NativeToolchain, text: &str, scratch: &Path) -> Outcome<PathBuf> {
-    let [source, object] = ["wzc-adapters.c", "wzc-adapters.o"].map(|name| scratch.join(name));
-    files::write(&source, text.as_bytes())?;
-    let mut compiler = toolchain.compiler(SourceLanguage::C);
-    process::run(compiler.args(["-g0", "-c"]).arg(source).arg("-o").arg(&object))?;
-    Ok(object)
-}
-
-fn run_linker(linker: &mut Command, output: &Path) -> Outcome {
+fn run_linker(linker: &mut Command, output: &Path, when: LinkReport) -> Outcome {
     let result = process::capture(linker)?;
+    if !when.is_shown(result.status.success()) {
+        return process::check(result.status);
+    }
     let report = String::from_utf8_lossy(&result.stderr);
     if let Some(cause) = describe_missing(&report).filter(|_| !result.status.success()) {
         return Err(Failure::refused(output, cause));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use object::elf::{self, SectionHeader64};
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, SectionKind};
+use wzc_bindgen::{Adapters, Boundary, WrapperName};
 use wzc_command::console;
 use wzc_manifest::{BoundaryType, BoundaryValue, ExportedSymbol, ImportedSymbol, Manifest};
 
@@ -44,8 +45,13 @@ pub fn add(mut guest: Vec<u8>, manifest: &Manifest) -> Result<Vec<u8>, String> {
     Ok(guest)
 }
 
-/// The manifest of `guest`, and the C source of the adapters that it names and `guest` still lacks.
-pub fn describe(guest: &[u8], wanted: Vec<WantedExport>) -> Result<(Manifest, String), String> {
+/// The manifest of `guest`, and the adapters that it names and `guest` still lacks. Only a guest that
+/// `is_called` needs those for function pointers.
+pub fn describe(
+    guest: &[u8],
+    wanted: Vec<WantedExport>,
+    is_called: bool,
+) -> Result<(Manifest, Adapters), String> {
     let file = ElfFile64::<LE>::parse(guest).map_err(|error| error.to_string())?;
     let mut functions = BTreeSet::new();
     for symbol in file.symbols() {
@@ -76,19 +82,34 @@ pub fn describe(guest: &[u8], wanted: Vec<WantedExport>) -> Result<(Manifest, St
     }
     let is_entry = |symbol: &str| matches!(symbol, "_start" | "_initialize");
     let typed: BTreeSet<_> = symbols.values().filter(|symbol| !is_entry(symbol)).cloned().collect();
-    let boundary = wzc_bindgen::boundary(file.data(), &Vec::from_iter(typed))
-        .map_err(|error| error.to_string())?;
-    warn_of(&boundary.left_out);
+    let Boundary { types, callbacks, mut left_out, mut adapters, .. } =
+        wzc_bindgen::boundary(file.data(), &Vec::from_iter(typed))
+            .map_err(|error| error.to_string())?;
+    let of_wrappers = left_out.extract_if(.., |(name, _)| WrapperName::parse(name).is_some());
+    let of_wrappers: Vec<_> = of_wrappers
+        .filter_map(|(name, why)| Some((WrapperName::parse(&name)?.qualified(), why)))
+        .collect();
+    warn_of(&left_out);
+    left_out.extend(of_wrappers);
+    if !is_called {
+        adapters = Adapters::default();
+    }
 
     let exports = symbols.into_iter().filter_map(|(name, symbol)| {
         let entry_type = is_entry(&symbol).then(BoundaryType::default);
-        let ty = entry_type.or_else(|| boundary.types.get(&symbol).cloned())?;
-        let symbol = boundary.adapters.get(&symbol).cloned().unwrap_or(symbol);
+        let ty = entry_type.or_else(|| types.get(&symbol).cloned())?;
+        let symbol = adapters.of_exports.get(&symbol).cloned().unwrap_or(symbol);
         Some(ExportedSymbol { name, symbol, ty })
     });
     let imports = functions.into_iter().filter_map(wasi_import).collect();
-    let manifest = Manifest { exports: exports.collect(), imports, callbacks: boundary.callbacks };
-    Ok((manifest, boundary.adapter_source))
+    let callers = adapters.callers.iter().map(|(name, ty)| ExportedSymbol {
+        name: name.clone(),
+        symbol: name.clone(),
+        ty: ty.clone(),
+    });
+    let (exports, callback_adapters) =
+        (exports.chain(callers).collect(), adapters.of_callbacks.clone());
+    Ok((Manifest { exports, imports, callbacks, callback_adapters, left_out }, adapters))
 }
 
 fn wasi_import(symbol: &str) -> Option<ImportedSymbol> {

@@ -7,7 +7,7 @@ use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, Sym};
 use object::{LittleEndian as LE, read};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
-use wzc_manifest::{Manifest, SECTION, THREAD_BLOCK, UNUSED_MARGIN};
+use wzc_manifest::{ADAPTED_CALLBACK, Manifest, SECTION, THREAD_BLOCK, UNUSED_MARGIN};
 
 /// The highest address of the image, so that any fits a displacement.
 const MAX_ADDRESS: u64 = 1 << 30;
@@ -30,6 +30,8 @@ pub(super) struct GuestImage<'a> {
     pub functions: BTreeMap<u64, FunctionSymbol<'a>>,
     /// The address of each name, where a global symbol hides local ones.
     pub addresses: HashMap<&'a str, u64>,
+    /// The address of [`ADAPTED_CALLBACK`].
+    pub adapted_callback: Option<u32>,
     /// The parts that gcc has split off each function, by its name.
     cold_parts: HashMap<&'a str, Vec<Range<u64>>>,
     /// The local symbols that have no type, which only assemblers such as nasm keep.
@@ -91,6 +93,7 @@ impl<'a> GuestImage<'a> {
             thread_pointer: 0,
             functions: BTreeMap::new(),
             addresses: HashMap::new(),
+            adapted_callback: None,
             cold_parts: HashMap::new(),
             labels: BTreeSet::new(),
             objects: BTreeMap::new(),
@@ -182,6 +185,9 @@ impl<'a> GuestImage<'a> {
                 || symbol.st_type() == elf::STT_NOTYPE && is_global;
             if symbol.st_type() == elf::STT_OBJECT && size > 0 && address < MAX_ADDRESS {
                 self.objects.insert(address, address + size);
+                if name == ADAPTED_CALLBACK {
+                    self.adapted_callback = Some(address as u32);
+                }
             } else if !is_function || !self.is_code(address) {
                 let is_label = symbol.st_type() == elf::STT_NOTYPE && !is_global;
                 self.labels

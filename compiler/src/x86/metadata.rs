@@ -86,6 +86,7 @@ pub(super) fn skeleton(image: &GuestImage<'_>, pointers: usize) -> Module {
     let mut module = Module {
         types: (0..=Gpr::ARGUMENTS.len()).map(internal_type).collect(),
         null_size: UNUSED_MARGIN as u32,
+        has_stack_pointer: true,
         ..Module::default()
     };
     let jump =

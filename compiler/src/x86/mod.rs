@@ -37,6 +37,7 @@ use wzc_abi::code::CpuFeatures;
 use wzc_abi::context::Layout;
 use wzc_abi::limits::MAX_VALUES;
 use wzc_abi::module::{Import, ItemKind};
+use wzc_manifest::MAX_CALLBACK_ADAPTERS;
 
 /// What is known of the whole program when its functions are written.
 struct Guest<'a> {
@@ -149,6 +150,10 @@ fn exported_addresses(image: &GuestImage<'_>) -> Result<Vec<u64>> {
         exports.chain(manifest.imports.iter().map(|import| &import.ty)).chain(&manifest.callbacks);
     if types.any(|ty| ty.params.len() > MAX_VALUES) {
         return Err(Error::new(format!("a function exceeds the limit of {MAX_VALUES} parameters")));
+    }
+    if manifest.callback_adapters.len() > MAX_CALLBACK_ADAPTERS {
+        let limit = MAX_CALLBACK_ADAPTERS;
+        return Err(Error::new(format!("the callbacks exceed the limit of {limit} adapters")));
     }
     let mut names = BTreeSet::from(["memory", "__indirect_function_table"]);
     let addresses = manifest.exports.iter().map(|export| {

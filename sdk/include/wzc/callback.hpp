@@ -9,6 +9,9 @@
 namespace wzc {
 namespace detail {
 
+// The bits of a callback's pointer from this one up say which adapter it needs.
+inline constexpr unsigned adapter_shift = 24;
+
 // A registered function. The guest may be inside it when it is removed, so it deletes itself.
 class closure {
  public:
@@ -82,7 +85,7 @@ class typed_closure<Machine, Function, Result(Params...)> final
       static_assert(!is_owned<std::invoke_result_t<Function &, received<Params>...>>,
                     "wzc: this would be freed at once: keep it in a variable, or .release() it");
       in<Result> result(function_(codec<Params>::decode(owner, params)...));
-      if (!result.wzc_fits(owner)) fail(foreign_pointer);
+      if (!result.wzc_fits(owner)) fail(misfit(result));
       return result.wzc_carried();
     }
   }

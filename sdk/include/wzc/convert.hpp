@@ -74,8 +74,8 @@ using carried = typename codec<T>::carried;
 
 template <class T>
 inline constexpr bool is_fn = false;
-template <class Library, class Signature>
-inline constexpr bool is_fn<fn<Library, Signature>> = true;
+template <class Library, class Signature, std::uint32_t Adapter>
+inline constexpr bool is_fn<fn<Library, Signature, Adapter>> = true;
 
 template <class T>
 inline constexpr bool is_owned = false;
@@ -84,15 +84,50 @@ inline constexpr bool is_owned<owned<Library, T>> = true;
 template <class Pointer>
 inline constexpr bool is_owned<callback<Pointer>> = true;
 
+// Whether an integer is from `low` to `high`. The largest values of an unsigned type count as
+// negative, so that SIZE_MAX is the same sentinel as -1.
+template <class From>
+constexpr bool is_between(From number, wide low, wide high) noexcept {
+  auto value = static_cast<wide>(number);
+  if constexpr (sizeof(From) < sizeof(wide)) {
+    constexpr wide half = wide{1} << (8 * sizeof(From) - 1);
+    if (value > high && value >= half) value -= 2 * half;
+  }
+  return low <= value && value <= high;
+}
+
+// Whether a number keeps its meaning as a T. A byte may have either sign.
+template <class T, class From>
+constexpr bool holds([[maybe_unused]] From number) noexcept {
+  if constexpr (std::is_same_v<T, bool> || sizeof(From) <= sizeof(T)) {
+    return true;
+  } else if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (std::is_floating_point_v<From>) {
+      return __builtin_isinf(number) || !__builtin_isinf(static_cast<T>(number));
+    }
+    return true;
+  } else {
+    constexpr wide half = wide{1} << (8 * sizeof(T) - 1);
+    constexpr bool is_signed = sizeof(T) > 1 && static_cast<wide>(static_cast<T>(-1)) < 0;
+    return is_between(number, -half, is_signed ? half - 1 : 2 * half - 1);
+  }
+}
+
 // Converts what the host passes, or says why it cannot go in.
 template <class T, class From>
-received<T> admit(const From &from) {
+received<T> admit(const From &from, [[maybe_unused]] bool &is_cut) {
   constexpr bool is_host_pointer =
       std::is_pointer_v<From> || std::is_array_v<From> || std::is_function_v<From>;
   if constexpr (is_ref<From>) {
-    return admit<T>(from.read());
+    // A struct is passed by its address, also where C takes it by value or C++ by reference.
+    if constexpr (From::wzc_kind == kind::record || From::wzc_kind == kind::array) {
+      return admit<T>(from.address(), is_cut);
+    } else {
+      return admit<T>(from.read(), is_cut);
+    }
   } else if constexpr (kind_of<T> == kind::number) {
     if constexpr (always_converts<decltype(raw(from)), T>) {
+      is_cut = !holds<T>(raw(from));
       return static_cast<T>(raw(from));
     } else {
       static_assert(never<T>, "wzc: this takes a number, and no pointer or float converts to it");
@@ -126,17 +161,29 @@ template <class T>
 class in {
  public:
   template <class From>
-  in(const From &from) : value_(detail::admit<T>(from)) {}
+  in(const From &from) : value_(detail::admit<T>(from, is_cut_)) {}
 
+  bool wzc_is_cut() const noexcept { return is_cut_; }
   bool wzc_fits(const detail::state *owner) const noexcept {
-    return detail::codec<T>::fits(owner, value_);
+    return !is_cut_ && detail::codec<T>::fits(owner, value_);
   }
   auto wzc_stored() const noexcept { return detail::codec<T>::encode(value_); }
   auto wzc_carried() const noexcept { return static_cast<detail::carried<T>>(wzc_stored()); }
 
  private:
+  bool is_cut_ = false;
   received<T> value_;
 };
+
+namespace detail {
+
+// Why one of these does not fit.
+template <class... Types>
+failure misfit(const in<Types> &...values) noexcept {
+  return (values.wzc_is_cut() || ...) ? wide_number : foreign_pointer;
+}
+
+}  // namespace detail
 
 }  // namespace wzc
 

@@ -40,6 +40,8 @@ inline constexpr failure wide_pointer{WZC_TRAP_OUT_OF_BOUNDS,
 inline constexpr failure long_string{WZC_TRAP_OUT_OF_BOUNDS, "a guest string is too long"};
 inline constexpr failure foreign_pointer{WZC_ERROR_INVALID_ARGUMENT,
                                          "a pointer belongs to another sandbox"};
+inline constexpr failure wide_number{WZC_ERROR_OUT_OF_RANGE,
+                                     "a number does not fit the type that the library has for it"};
 inline constexpr failure invalid_value{WZC_ERROR_INVALID_ARGUMENT,
                                        "a value from the sandbox failed its validation"};
 

@@ -17,6 +17,7 @@ namespace wzc::detail {
 
 struct native : state {
   using address = std::uint64_t;
+  static constexpr bool calls_pointers_itself = true;
 
   static constexpr address stored(address pointer) noexcept { return pointer; }
 

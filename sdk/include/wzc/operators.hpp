@@ -107,7 +107,12 @@ auto comparison_key(const T &operand) {
 #define WZC_ASSIGNMENT(symbol)                                            \
   template <class A, class B, detail::if_from_guest<std::decay_t<A>> = 0> \
   void operator symbol## = (A && a, const B &b) {                         \
-    a = a symbol b;                                                       \
+    if constexpr (detail::is_ref<std::decay_t<A>>) {                      \
+      const auto &operand = detail::loaded(b);                            \
+      a.wzc_update(a symbol operand, operand);                            \
+    } else {                                                              \
+      a = a symbol b;                                                     \
+    }                                                                     \
   }
 
 WZC_OPERATOR(+) {

@@ -54,7 +54,7 @@ class handle {
 
  protected:
   handle() = default;
-  handle(state *owner, wzc_address address) noexcept : owner_(owner), address_(address) {}
+  constexpr handle(state *owner, wzc_address address) noexcept : owner_(owner), address_(address) {}
 
  private:
   state *owner_ = nullptr;
@@ -130,6 +130,20 @@ constexpr std::size_t size_of() {
   return guest_size<Library, T>();
 }
 
+template <class T>
+struct type_tag {};
+
+// Where a class has a base, or UINT32_MAX if it is none of its bases.
+template <class Library, class Derived, class Base>
+constexpr auto base_offset(int)
+    -> decltype(layout_of<Library, Derived>::wzc_offset(type_tag<std::remove_const_t<Base>>())) {
+  return layout_of<Library, Derived>::wzc_offset(type_tag<std::remove_const_t<Base>>());
+}
+template <class, class, class>
+constexpr std::uint32_t base_offset(long) {
+  return UINT32_MAX;
+}
+
 // Whether the host's and the guest's arrays can be copied to each other as bytes.
 template <class Host, class Guest>
 constexpr bool has_same_bytes() {
@@ -195,7 +209,7 @@ class ptr : public detail::handle<Library> {
  public:
   ptr() = default;
   ptr(std::nullptr_t) noexcept {}
-  ptr(detail::state *owner, typename handle::wzc_address address) noexcept
+  constexpr ptr(detail::state *owner, typename handle::wzc_address address) noexcept
       : handle(owner, address) {}
 
   // As in C++, a pointer may gain const, or become a pointer to void.
@@ -203,6 +217,16 @@ class ptr : public detail::handle<Library> {
                                           (std::is_const_v<T> || !std::is_const_v<U>),
                                       int> = 0>
   ptr(const ptr<Library, U> &other) noexcept : handle(other) {}
+
+  // It may also become a pointer to a base class.
+  template <class U, std::uint32_t Offset = detail::base_offset<Library, U, T>(0),
+            std::enable_if_t<Offset != UINT32_MAX && (std::is_const_v<T> || !std::is_const_v<U>),
+                             long> = 0>
+  ptr(const ptr<Library, U> &other) noexcept : handle(other) {
+    if (Offset != 0 && !other.is_null()) {
+      *this = detail::point_to<ptr>(detail::advance(other.wzc_place(), Offset, 1));
+    }
+  }
 
   template <class U>
   ptr<Library, U> cast() const noexcept {
@@ -338,20 +362,30 @@ class ptr : public detail::handle<Library> {
   }
 };
 
-// A function pointer of the library's. The host can pass it on, but not call it.
-template <class Library, class Signature>
+// A function pointer of the library's. `Adapter` is not 0 where an x86-64 guest needs code of its
+// own between the host and the real prototype.
+template <class Library, class Signature, std::uint32_t Adapter = 0>
 class fn : public detail::handle<Library> {
  public:
   using wzc_signature = Signature;
+  static constexpr std::uint32_t wzc_adapter = Adapter;
 
   fn() = default;
   fn(std::nullptr_t) noexcept {}
-  fn(detail::state *owner, typename detail::handle<Library>::wzc_address address) noexcept
+  constexpr fn(detail::state *owner, typename detail::handle<Library>::wzc_address address) noexcept
       : detail::handle<Library>(owner, address) {}
+
+  // The same function, as another type of function pointer.
+  template <class Pointer>
+  Pointer cast() const noexcept {
+    static_assert(std::is_same_v<typename Pointer::wzc_library, Library>,
+                  "wzc: this pointer belongs to another library");
+    return Pointer(this->wzc_owner(), this->address().unchecked());
+  }
 };
 
-template <class Library, class Signature>
-struct detail::describe<fn<Library, Signature>> {
+template <class Library, class Signature, std::uint32_t Adapter>
+struct detail::describe<fn<Library, Signature, Adapter>> {
   static constexpr kind what = kind::pointer;
 };
 

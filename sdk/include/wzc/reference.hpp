@@ -49,6 +49,9 @@ class ref : public std::conditional_t<
   static constexpr detail::kind kind = detail::kind_of<T>;
 
  public:
+  using wzc_type = T;
+  static constexpr detail::kind wzc_kind = kind;
+
   explicit ref(detail::place base) noexcept : base_(base) {}
   ref(const ref &other) : base_(other.base_) {
     static_assert(detail::never<T>, "wzc: this is a place in guest memory: copy it with .read()");
@@ -77,16 +80,28 @@ class ref : public std::conditional_t<
     static_assert(!detail::is_owned<From>,
                   "wzc: this would be freed at once: keep it in a variable");
     in<value_type> value(from);
-    detail::place at = where();
-    if (at.owner && !value.wzc_fits(at.owner)) return detail::foreign_pointer;
-    auto bits = value.wzc_stored();
-    if constexpr (Width == 0) {
-      return detail::copy_in<machine>(at, &bits, size());
+    detail::state *owner = where().owner;
+    if (is_cut(value)) return detail::wide_number;
+    if (kind == detail::kind::pointer && owner && !value.wzc_fits(owner)) {
+      return detail::foreign_pointer;
+    }
+    if constexpr (Width != 0 && Width < 8 * sizeof(value_type)) {
+      constexpr detail::wide half = detail::wide{1} << (Width - 1);
+      if (!detail::is_between(value.wzc_stored(), -half, 2 * half - 1)) return detail::wide_number;
+    }
+    return store(value);
+  }
+
+  // For `+=` and its like, whose result wraps as in C. The operand has to fit.
+  template <class Result, class Operand>
+  void wzc_update(const Result &result, const Operand &operand) {
+    if constexpr (detail::is_integer<value_type>) {
+      static_assert(!std::is_const_v<T>,
+                    "wzc: this is const: use .cast<T>() on the pointer to write");
+      if (is_cut(operand)) detail::fail(detail::wide_number);
+      store(result).value();
     } else {
-      std::uint64_t word = 0, mask = UINT64_MAX >> (64 - Width) << Shift;
-      if (auto done = detail::copy_out<machine>(at, &word, size()); !done) return done;
-      word = (word & ~mask) | (static_cast<std::uint64_t>(bits) << Shift & mask);
-      return detail::copy_in<machine>(at, &word, size());
+      *this = result;
     }
   }
 
@@ -150,6 +165,24 @@ class ref : public std::conditional_t<
   }
 
  private:
+  // Storing a number in a byte is how C takes its low bits.
+  static bool is_cut(const in<value_type> &value) noexcept {
+    return value.wzc_is_cut() && (sizeof(value_type) > 1 || Width != 0);
+  }
+
+  result<> store(const in<value_type> &value) noexcept {
+    detail::place at = where();
+    auto bits = value.wzc_stored();
+    if constexpr (Width == 0) {
+      return detail::copy_in<machine>(at, &bits, size());
+    } else {
+      std::uint64_t word = 0, mask = UINT64_MAX >> (64 - Width) << Shift;
+      if (auto done = detail::copy_out<machine>(at, &word, size()); !done) return done;
+      word = (word & ~mask) | (static_cast<std::uint64_t>(bits) << Shift & mask);
+      return detail::copy_in<machine>(at, &word, size());
+    }
+  }
+
   static constexpr std::size_t size() {
     return Width == 0 ? detail::size_of<Library, T>() : (Shift + Width + 7) / 8;
   }

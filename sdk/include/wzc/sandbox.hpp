@@ -1,61 +1,15 @@
-// The base of each library's sandbox class, and allocations in it.
+// The base of each library's sandbox class.
 
 #ifndef WZC_SANDBOX_HPP
 #define WZC_SANDBOX_HPP
 
 #include <string_view>
 #include <wzc/callback.hpp>
-#include <wzc/reference.hpp>
+#include <wzc/classes.hpp>
+#include <wzc/file.hpp>
+#include <wzc/variadic.hpp>
 
 namespace wzc {
-
-// Memory from the guest's malloc, which is freed with this. It keeps its sandbox alive.
-template <class Library, class T>
-class [[nodiscard]] owned : public ptr<Library, T> {
-  using pointer = ptr<Library, T>;
-
- public:
-  owned() = default;
-  owned(std::shared_ptr<detail::state> owner, pointer start, std::size_t count) noexcept
-      : pointer(start), count_(count), resets_(owner->resets), owner_(std::move(owner)) {}
-  owned(owned &&other) noexcept { *this = std::move(other); }
-
-  owned &operator=(owned &&other) noexcept {
-    if (this != &other) {
-      free();
-      count_ = std::exchange(other.count_, 0);
-      resets_ = other.resets_;
-      owner_ = std::move(other.owner_);
-      pointer::operator=(std::exchange<pointer>(other, nullptr));
-    }
-    return *this;
-  }
-
-  ~owned() { free(); }
-
-  // The number of elements, which only the host keeps.
-  std::size_t size() const noexcept { return count_; }
-
-  // Leaves it to the library to free.
-  pointer release() noexcept {
-    owned emptied = std::move(*this);
-    pointer start = std::exchange<pointer>(emptied, nullptr);
-    emptied.owner_ = nullptr;
-    return start;
-  }
-
- private:
-  void free() noexcept {
-    // A reset has freed it already. A trap here is left for the next call to report.
-    if (!owner_ || owner_->resets != resets_) return;
-    auto address = in<pointer>(*this).wzc_carried();
-    detail::machine_of<Library>::call(*owner_, owner_->instance, Library::wzc_free, address);
-  }
-
-  std::size_t count_ = 0;
-  std::uint64_t resets_ = 0;
-  std::shared_ptr<detail::state> owner_;
-};
 
 // One instance of a library. One thread at a time may use it, and all that came from it.
 template <class Library>
@@ -117,7 +71,101 @@ class basic_sandbox {
     auto added = std::make_unique<closure>(state_, std::move(function));
     auto address = machine::add_callback(*added);
     if (!address) return address.wzc_cause();
-    return wzc::callback<Pointer>(added.release(), address.value());
+    auto pointer = address.value() | Pointer::wzc_adapter << detail::adapter_shift;
+    return wzc::callback<Pointer>(added.release(), pointer);
+  }
+
+  // Calls a function pointer of the guest's, or the one in a place.
+  template <class Pointer, class... Arguments>
+  auto try_call(const Pointer &function, const Arguments &...arguments) {
+    if constexpr (detail::is_ref<Pointer>) {
+      auto loaded = function.try_read();
+      using outcome = decltype(wzc_call_pointer(loaded.value(), arguments...));
+      return loaded ? wzc_call_pointer(loaded.value(), arguments...) : outcome(loaded.wzc_cause());
+    } else {
+      return wzc_call_pointer(function, arguments...);
+    }
+  }
+
+  // A new object of the class T, made by the constructor that takes these arguments.
+  template <class T, class... Arguments>
+  result<owned<Library, T>> try_make(const Arguments &...arguments) {
+    using layout = detail::layout_of<Library, T>;
+    return wzc_try_wrapped<decltype(layout::wzc_new(detail::stand_in<Arguments>()...))>(
+        arguments...);
+  }
+
+  // Deletes an object that the library has made and left to its user.
+  template <class T>
+  result<> try_destroy(const ptr<Library, T> &object) {
+    return wzc_try_wrapped<typename detail::layout_of<Library, T>::wzc_delete>(object);
+  }
+  template <class T>
+  void try_destroy(const owned<Library, T> &) {
+    static_assert(detail::never<T>, "wzc: this deletes itself when it ends");
+  }
+
+  // These arguments in guest memory, for a parameter that is `...` or a va_list.
+  template <class... Arguments>
+  result<owned<Library, packed>> try_pack(const Arguments &...arguments) {
+    detail::packer<Library, sizeof...(Arguments)> packer(*state_);
+    (packer.add(arguments), ...);
+    if (packer.problem.status != WZC_OK) return packer.problem;
+    auto memory = try_alloc<unsigned char>(sizeof packer.bytes);
+    if (!memory) return memory.wzc_cause();
+    packer.place_at(memory.value().address().unchecked());
+    auto done = memory.value().try_write_array(packer.bytes, sizeof packer.bytes);
+    if (!done) return done.wzc_cause();
+    return owned<Library, packed>(state_, memory.value().release().template cast<packed>(), 1);
+  }
+
+  // Reads what a callback gets for `...` or a va_list.
+  wzc::arguments<Library> arguments(const ptr<Library, const void> &list) const noexcept {
+    return wzc::arguments<Library>(list.wzc_place());
+  }
+
+  // The text that printf makes of those, cut after `limit` characters.
+  template <class Self = Library>
+  result<tainted<std::string>> try_format(in<ptr<Library, const char>> format,
+                                          in<ptr<Library, const void>> list, std::size_t limit) {
+    constexpr auto function = Self::wzc_helpers::wzc_format;
+    static_assert(!std::is_null_pointer_v<decltype(function)>,
+                  "wzc: no header of --export-header has a callback with `...` or a va_list");
+    using text = in<ptr<Library, char>>;
+    auto length = wzc_try_call<int>(function, text(nullptr), in<unsigned>(0), format, list);
+    if (!length) return length.wzc_cause();
+    if (length.value().unchecked() < 0) {
+      return detail::failure{WZC_ERROR_INVALID_ARGUMENT, "the guest's format is invalid"};
+    }
+    std::size_t size = std::min(static_cast<std::size_t>(length.value().unchecked()), limit);
+    auto buffer = try_alloc<char>(size + 1);
+    if (!buffer) return buffer.wzc_cause();
+    length = wzc_try_call<int>(function, text(buffer.value()), in<unsigned>(size + 1), format, list);
+    if (!length) return length.wzc_cause();
+    return buffer.value().try_read_string(size);
+  }
+
+  // A FILE * over a descriptor, which stays the host's. `mode` is "r", "w" or "r+".
+  template <class Self = Library>
+  result<file<Self>> try_file_over(int descriptor, std::string_view mode) {
+    int access = mode == "r" ? detail::reads : mode == "w" ? detail::writes : 0;
+    if (mode == "r+") access = detail::reads | detail::writes;
+    if (!access) return detail::failure{WZC_ERROR_INVALID_ARGUMENT, "a mode is r, w or r+"};
+    return file<Self>::wzc_open(*this, state_, access, detail::descriptor_stream{descriptor});
+  }
+
+  // A FILE * that reads from `size_t read(char *buffer, size_t size)`, until that returns 0.
+  template <class Function>
+  auto try_file_from(Function read) {
+    using stream = detail::reading_stream<Function>;
+    return file<Library>::wzc_open(*this, state_, detail::reads, stream{std::move(read)});
+  }
+
+  // A FILE * that writes to `void write(std::string_view bytes)`.
+  template <class Function>
+  auto try_file_to(Function write) {
+    using stream = detail::writing_stream<Function>;
+    return file<Library>::wzc_open(*this, state_, detail::writes, stream{std::move(write)});
   }
 
   // Back to the state after its creation, with no allocations and no callbacks.
@@ -148,6 +196,47 @@ class basic_sandbox {
     return try_callback<Pointer>(std::move(function)).value();
   }
 
+  template <class Pointer, class... Arguments>
+  auto call(const Pointer &function, const Arguments &...arguments) {
+    return wzc_value(try_call(function, arguments...));
+  }
+
+  template <class T, class... Arguments>
+  owned<Library, T> make(const Arguments &...arguments) {
+    return wzc_value(try_make<T>(arguments...));
+  }
+
+  template <class Pointer>
+  void destroy(const Pointer &object) {
+    wzc_value(try_destroy(object));
+  }
+
+  template <class... Arguments>
+  owned<Library, packed> pack(const Arguments &...arguments) {
+    return wzc_value(try_pack(arguments...));
+  }
+
+  template <class Self = Library>
+  tainted<std::string> format(in<ptr<Library, const char>> format,
+                              in<ptr<Library, const void>> list, std::size_t limit) {
+    return wzc_value(try_format<Self>(format, list, limit));
+  }
+
+  template <class Self = Library>
+  file<Self> file_over(int descriptor, std::string_view mode) {
+    return wzc_value(try_file_over<Self>(descriptor, mode));
+  }
+
+  template <class Function>
+  auto file_from(Function read) {
+    return wzc_value(try_file_from(std::move(read)));
+  }
+
+  template <class Function>
+  auto file_to(Function write) {
+    return wzc_value(try_file_to(std::move(write)));
+  }
+
   void reset() { try_reset().value(); }
 
   // Goes on with the state that a trap left.
@@ -162,6 +251,7 @@ class basic_sandbox {
   // The pointer with this address, for functions that have only their plain types.
   template <class T>
   ptr<Library, T> pointer(in<typename machine::address> address) const noexcept {
+    if (address.wzc_is_cut()) return detail::point_to<ptr<Library, T>>({nullptr, 0});
     return {state_.get(), address.wzc_stored()};
   }
 
@@ -187,31 +277,72 @@ class basic_sandbox {
   template <class Result, class Function, class... Params>
   [[gnu::always_inline]] result<received<Result>> wzc_try_call(Function *function,
                                                                in<Params>... params) noexcept {
-    if (!(params.wzc_fits(state_.get()) && ...)) return detail::foreign_pointer;
-    if constexpr (std::is_void_v<Result>) {
-      return detail::failure{machine::call(*state_, instance_, function, params.wzc_carried()...)};
-    } else {
-      detail::carried<Result> value{};
-      wzc_status status =
-          machine::call(*state_, instance_, function, params.wzc_carried()..., &value);
-      if (__builtin_expect(status != WZC_OK, 0)) return detail::failure{status};
-      return detail::codec<Result>::decode(state_.get(), value);
-    }
+    return detail::try_call<machine, Result>(*state_, instance_, function, params...);
+  }
+
+  template <class Result, class Function, class... Params>
+  result<received<Result>> wzc_try_variadic(const result<owned<Library, packed>> &rest,
+                                            Function *function, in<Params>... params) noexcept {
+    if (!rest) return rest.wzc_cause();
+    return wzc_try_call<Result>(function, params..., in<ptr<Library, packed>>(rest.value()));
+  }
+
+  // Calls a function that stores a struct through its first parameter.
+  template <class T, class Function, class... Params>
+  result<owned<Library, T>> wzc_try_returning(Function *function, in<Params>... params) {
+    auto memory = try_alloc<T>();
+    if (!memory) return memory;
+    auto done = wzc_try_call<void>(function, in<ptr<Library, T>>(memory.value()), params...);
+    if (!done) return done.wzc_cause();
+    return memory;
+  }
+
+  template <class Wrapper, class... Arguments>
+  auto wzc_try_wrapped(const Arguments &...arguments) {
+    return Wrapper::template call<Library>(state_.get(), arguments...);
+  }
+
+  template <class T>
+  result<ptr<Library, T>> wzc_address_in_global(const char *name, std::size_t length) noexcept {
+    ::wzc_value address;
+    wzc_status status = wzc_global_get(instance_, name, length, "i32", &address);
+    if (status != WZC_OK) return detail::failure{status, wzc_last_error()};
+    return pointer<T>(address.i32);
+  }
+
+  // Once it has trapped, the guest cannot be asked where that is.
+  template <class Function>
+  void wzc_find_exception_note(Function *function) noexcept {
+    auto note = wzc_try_call<ptr<Library, void>>(function);
+    if (note) state_->exception_note = note.value().address().unchecked();
   }
 
   template <class T>
   [[gnu::always_inline]] T wzc_value(result<T> outcome) {
-    if (__builtin_expect(!outcome.ok(), 0)) wzc_fail(*state_, outcome.wzc_cause());
-    return std::move(outcome).value();
+    return detail::value_of(state_.get(), std::move(outcome));
   }
 
  private:
-  [[noreturn, gnu::cold, gnu::noinline]] static void wzc_fail(detail::state &state,
-                                                              detail::failure cause) {
-    if (cause.status == WZC_TRAP_HOST && state.thrown) {
-      std::rethrow_exception(std::exchange(state.thrown, nullptr));
+  template <class Result, class... Params, std::uint32_t Adapter, class... Arguments>
+  result<received<Result>> wzc_call_pointer(const fn<Library, Result(Params...), Adapter> &function,
+                                            const Arguments &...arguments) {
+    using carried = detail::carried<Result>(detail::carried<Params>...);
+    constexpr auto caller = Library::wzc_helpers::template wzc_caller<carried, Adapter>;
+    if constexpr (sizeof...(Params) != sizeof...(Arguments)) {
+      static_assert(detail::never<Result>, "wzc: this pointer takes another number of arguments");
+      std::abort();
+    } else if constexpr (machine::calls_pointers_itself) {
+      if (function.is_null()) return detail::failure{WZC_TRAP_UNINITIALIZED_ELEMENT};
+      auto *target = reinterpret_cast<carried *>(function.address().unchecked());
+      return wzc_try_call<Result>(target, in<Params>(arguments)...);
+    } else if constexpr (std::is_null_pointer_v<decltype(caller)>) {
+      static_assert(detail::never<Result>,
+                    "wzc: only a guest of `wzc cc` can call pointers, of the types in its headers");
+      std::abort();
+    } else {
+      in<fn<Library, Result(Params...), Adapter>> target(function);
+      return wzc_try_call<Result>(caller, target, in<Params>(arguments)...);
     }
-    detail::fail(cause);
   }
 
   wzc_instance *instance_;  // state_->instance, one load nearer

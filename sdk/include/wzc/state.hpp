@@ -8,6 +8,7 @@
 #include <cstring>
 #include <exception>
 #include <list>
+#include <memory>
 #include <wzc/error.hpp>
 
 namespace wzc::detail {
@@ -20,9 +21,11 @@ struct frozen_bytes {
 };
 
 // Each machine derives from this.
-struct state {
+struct state : std::enable_shared_from_this<state> {
   // Whether the guest has memory that `translate` does not reach, and that the machine copies.
   static constexpr bool has_private_memory = false;
+  // Whether the library's function pointers are the host's own.
+  static constexpr bool calls_pointers_itself = false;
   // With no `to`, this only checks the range.
   static result<> read_private(state &, std::uint64_t, void * /* to */, std::size_t) noexcept {
     return bad_pointer;
@@ -38,6 +41,7 @@ struct state {
   wzc_instance *instance = nullptr;
   std::uint64_t resets = 0;
   std::exception_ptr thrown;  // by a callback, and not yet rethrown
+  std::uint64_t exception_note = 0;  // its address, in a guest that can throw
   std::list<frozen_bytes> frozen;
 
   // Calls visit(a frozen byte, its index in the range) for each frozen byte in the range.

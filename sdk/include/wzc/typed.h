@@ -41,6 +41,15 @@ WZC_DECLARE(uint64_t);
 WZC_DECLARE(float);
 WZC_DECLARE(double);
 
+/* A parameter that takes any integer, so that one which is too wide for `type` can be refused. */
+#define WZC_NUMBER(type) int64_t
+
+/* Whether `bits` bits hold it, with or without a sign. As an int64_t, SIZE_MAX is -1. */
+static inline bool wzc_typed_fits(int64_t number, unsigned bits) {
+  int64_t half = (int64_t)1 << (bits - 1);
+  return number >= -half && (number < 0 || (uint64_t)number >> bits == 0);
+}
+
 #define WZC_ACCESSOR WZC_MUST_USE static inline wzc_status
 
 /* `count` elements at `offset` from a guest pointer; NULL if that is null or they do not fit. */
@@ -128,6 +137,15 @@ WZC_ACCESSOR wzc_typed_string(wzc_instance *instance, uint32_t address, char *to
   length = (size_t)((const char *)end - (const char *)from);
   to[length] = '\0';
   return wzc_typed_read(instance, address, 0, to, length, 1);
+}
+
+/* The address that an exported Wasm global holds. */
+WZC_ACCESSOR wzc_typed_global(wzc_instance *instance, const char *name, size_t length,
+                              int32_t *address) {
+  wzc_value value;
+  wzc_status status = wzc_global_get(instance, name, length, "i32", &value);
+  *address = status == WZC_OK ? value.i32 : 0;
+  return status;
 }
 
 /* The address of an element. If there is none, one that cannot be mistaken for null. */

@@ -47,4 +47,4 @@ void vector(one_long);                                 // a long double or a vec
 long double extended(void);                            // a long double or a vector
 void complex(float _Complex);                          // a long double or a vector
 void huge(__int128);                                   // a long double or a vector
-int print(const char *, ...);                          // variable arguments
+int print(const char *, ...);                          // (Pointer, Pointer) -> I32

@@ -15,7 +15,7 @@ fi
 exports() {
   wzc "$@" -o library.wasm
   wzc compile library.wasm
-  grep -oP 'wzc_status library_\K\w+' library.wzc.h | grep -vx new | LC_ALL=C sort | xargs
+  grep -oP 'wzc_status library_\K\w+' library.wzc.h | grep -vx 'new\|__wzc_.*' | LC_ALL=C sort | xargs
 }
 cat > library.h <<'END'
 #include "included.h"

@@ -9,11 +9,11 @@ if is_wasm; then
   only=(-DWASM)
 else
   grep -q 'too_wide.*long double' warnings
-  grep -q 'sum.*variable arguments' warnings
-  says 1 "" grep -E 'too_wide|fn sum' shapes.rs
+  says 1 "" grep 'fn too_wide' shapes.rs
+  grep -qx '//   too_wide' shapes.rs
   only=()
 fi
-says 1 "" grep -E 'SHAPES_NOT_A_CONSTANT|layout<secret>|INT32_MAX' shapes.wzc.hpp
+says 1 "" grep -E 'SHAPES_NOT_A_CONSTANT =|layout<secret>|INT32_MAX' shapes.wzc.hpp
 
 gcc -std=c99 "${flags[@]}" "${sanitize[@]}" "$here/host.c" ./shapes.so "${runtime[@]}" -o host
 ./host

@@ -43,6 +43,7 @@ macro_rules! scripts {
 
 scripts! {
     cc needs ["gcc"];
+    classes needs ["g++", "clang++-19"];
     cmake needs ["cmake", "g++"];
     debugging needs ["gcc", "gdb", "llvm-dwarfdump-19"];
     env needs ["cmake", "g++"];
@@ -51,11 +52,13 @@ scripts! {
     misuse needs ["g++", "clang++-19"];
     portable needs ["g++", "clang++-19", "script"];
     shapes needs ["g++", "clang++-19"];
+    whole needs ["g++", "clang++-19"];
 }
 
 scripts! {
     x86_64_archives = archives for "x86-64" needs ["cmake", "g++"];
     x86_64_cc = cc_x86 for "x86-64" needs ["g++", "nasm", "objdump"];
+    x86_64_classes = classes for "x86-64" needs ["g++", "clang++-19"];
     x86_64_cmake = cmake for "x86-64" needs ["cmake", "g++"];
     x86_64_debugging = debugging for "x86-64" needs ["gcc", "gdb", "llvm-dwarfdump-19"];
     x86_64_env = env for "x86-64" needs ["cmake", "g++", "ninja"];
@@ -63,6 +66,7 @@ scripts! {
     x86_64_hostile = hostile for "x86-64" needs ["g++", "clang++-19"];
     x86_64_portable = portable for "x86-64" needs ["g++"];
     x86_64_shapes = shapes for "x86-64" needs ["g++", "clang++-19"];
+    x86_64_whole = whole for "x86-64" needs ["g++", "clang++-19"];
 }
 
 /// Whether the kernel can confine a process, and grant it a directory.

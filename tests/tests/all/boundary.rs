@@ -75,8 +75,10 @@ fn follows_system_v() {
             let expected = [
                 "() -> U8",
                 "(F32) -> None",
+                "(Pointer) -> None",
                 "(S16) -> I32",
                 "(I32, F64) -> Pointer",
+                "(Pointer, Pointer) -> I32",
                 "(Pointer, I64) -> Pointer",
             ];
             assert_eq!(callbacks, expected, "{compiler} {sources:?}");
@@ -135,8 +137,8 @@ fn adapters_pass_structs_as_the_compilers_do() {
         };
         link(&[]);
         let found = wzc_bindgen::boundary(&fs::read(&program).unwrap(), &exports).unwrap();
-        assert_eq!(found.adapters.len(), exports.len(), "{:?}", found.left_out);
-        fs::write(&adapters, found.adapter_source).unwrap();
+        assert_eq!(found.adapters.of_exports.len(), exports.len(), "{:?}", found.left_out);
+        fs::write(&adapters, found.adapters.source).unwrap();
         link(&[&adapters]);
         succeed(&mut Command::new(&program));
     }

@@ -15,7 +15,7 @@ use wzc_abi::context::type_id;
 use wzc_abi::convention::{self, Convention, Place};
 use wzc_abi::helper::Helper;
 use wzc_abi::trap::Trap;
-use wzc_manifest::{BoundaryType, BoundaryValue, UNUSED_MARGIN};
+use wzc_manifest::{ADAPTER_SHIFT, BoundaryType, BoundaryValue, UNUSED_MARGIN};
 
 /// The register that holds the guest's stack pointer while arguments are moved. It carries none.
 const STACK: Register = R10;
@@ -253,6 +253,7 @@ pub(in crate::x86) fn callback_adapter(
     types: &[(&BoundaryType, u32)],
 ) -> MachineFunction {
     inner_function(guest, Gpr::ARGUMENTS.len(), |writer| {
+        leave_to_guest_adapters(writer, guest);
         writer.read(EAX, writer.home(Home::Callback));
         writer.op(Op::Call(Call::type_of_entry(0)));
         let entry = |index| Callee::Table { table: 0, type_id: type_id(index) };
@@ -271,4 +272,29 @@ pub(in crate::x86) fn callback_adapter(
             call_host(writer, ty, callee);
         }
     })
+}
+
+/// Hands a call on as it is, if the pointer names one of the manifest's adapters.
+fn leave_to_guest_adapters(writer: &mut FunctionWriter<'_>, guest: &Guest<'_>) {
+    let Some(variable) = guest.image.adapted_callback else { return };
+    for (symbol, number) in guest.image.manifest.callback_adapters.iter().zip(1_u32..) {
+        let Some(&adapter) = guest.image.addresses.get(&symbol[..]) else { continue };
+        let other = writer.new_block();
+        writer.read(EAX, writer.home(Home::Callback));
+        writer.emit(instruction!(Code::Shr_rm32_imm8, EAX, ADAPTER_SHIFT));
+        writer.emit(instruction!(Code::Cmp_rm32_imm32, EAX, number));
+        writer.leave_if(ConditionCode::ne, other);
+
+        writer.read(EAX, writer.home(Home::Callback));
+        writer.emit(instruction!(Code::And_rm32_imm32, EAX, (1_u32 << ADAPTER_SHIFT) - 1));
+        writer.constant(R10, variable);
+        writer.write(in_memory(R10, 0), EAX);
+        writer.constant(RAX, guest.table_index(adapter));
+        Gpr::ARGUMENTS.iter().for_each(|&register| writer.load(register.namesake(), register));
+        let count = Gpr::ARGUMENTS.len();
+        let callee = Callee::Table { table: 0, type_id: type_id(count as u32) };
+        writer.call(Call::new(callee, passed_in(count)));
+        writer.end(Exit::Return);
+        writer.enter(other);
+    }
 }

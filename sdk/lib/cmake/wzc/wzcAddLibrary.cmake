@@ -1,7 +1,7 @@
 # wzc_add_library(<target> [NAME <name>] [STATIC] [NATIVE] [CPU <cpu>] [RUNTIME <target>]
 #     [GUEST wasm32|x86-64] [SOURCES <file>...] [ARCHIVES <archive>...]
 #         [PROJECT <folder> TARGET <name> [CMAKE_ARGS <argument>...]]
-#         [HEADERS <header>...] [INCLUDE_DIRECTORIES <folder>...]
+#         [HEADERS <header>...] [MACROS <prototype>...] [INCLUDE_DIRECTORIES <folder>...]
 #         [COMPILE_DEFINITIONS <definition>...] [COMPILE_OPTIONS <flag>...] [LINK_OPTIONS <flag>...]
 #   | WASM <file.wasm>
 #   | PREBUILT <file.so> [WASM <file.wasm>])
@@ -18,7 +18,7 @@ function(wzc_add_library target)
     return()
   endif()
   cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;NATIVE" "NAME;GUEST;CPU;RUNTIME;WASM;PREBUILT;PROJECT;TARGET"
-    "SOURCES;ARCHIVES;HEADERS;INCLUDE_DIRECTORIES;COMPILE_DEFINITIONS;COMPILE_OPTIONS;LINK_OPTIONS;CMAKE_ARGS")
+    "SOURCES;ARCHIVES;HEADERS;MACROS;INCLUDE_DIRECTORIES;COMPILE_DEFINITIONS;COMPILE_OPTIONS;LINK_OPTIONS;CMAKE_ARGS")
   set(is_linked_here FALSE)
   if(DEFINED arg_SOURCES OR DEFINED arg_ARCHIVES OR DEFINED arg_PROJECT)
     set(is_linked_here TRUE)
@@ -245,6 +245,8 @@ function(_wzc_build_guest)
   endforeach()
 
   list(TRANSFORM headers PREPEND --export-header= OUTPUT_VARIABLE exports)
+  list(TRANSFORM arg_MACROS PREPEND --export-macro=)
+  list(APPEND exports ${arg_MACROS})
   # The headers may include what no source does. To Ninja, an empty depfile is always stale.
   set(depfile "")
   if(headers)

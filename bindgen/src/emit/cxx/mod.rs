@@ -1,13 +1,19 @@
 //! The C++ bindings: declarations for the templates of `wzc.hpp`.
 
+mod classes;
+mod sandbox;
+mod scopes;
+
 use std::collections::BTreeSet;
 
 use wzc_abi::names::{export_c_name, is_identifier, is_reserved_in_c};
 
-use super::names::{ItemNames, Namer, listed};
+use super::names::{ItemNames, Namer, listed, namespace_enumerators};
 use super::process;
-use super::syntax::{c_literal, c_scalar, c_string, list, paragraphs};
+use super::syntax::{c_literal, c_scalar, c_string, left_out, list, paragraphs};
+use crate::adapter;
 use crate::model::{CFunction, CScalar, CType, Constant, DataModel, Interface};
+use classes::Classes;
 
 /// What the bindings themselves define or use in the library's namespace and its sandbox class.
 const OWN_NAMES: &str = "std library layout sandbox basic_sandbox ptr fn field size_of long_t \
@@ -43,13 +49,20 @@ pub fn write(name: &str, interface: &Interface, path: Option<&[u8]>) -> String {
         names.functions.iter().map(|f| names.scope.claim(&format!("try_{f}"))).collect();
     let mut writer =
         CxxWriter { name, interface, path, names, try_names, local_names: BTreeSet::new() };
-    let mut body = vec![writer.library(), writer.constants()];
-    body.extend(writer.enums());
-    body.push(writer.types());
+    let mut classes = Classes::new(interface);
+    let members = writer.members(&mut classes);
+
+    let constants = interface.constants.iter().zip(&writer.names.constants);
+    let constants = constants.map(|((_, value), name)| writer.constant(name, value)).collect();
+    let mut body = vec![writer.library(), constants];
+    body.extend((0..interface.enums.len()).map(|index| writer.enumeration(index)));
+    body.extend([writer.types(), writer.further_constants(), writer.overloads(&mut classes)]);
     let records = native_spellings(interface).into_iter().enumerate();
-    let (layouts, checks): (Vec<_>, String) = records.map(|(i, s)| writer.layout(i, s)).unzip();
+    let (layouts, checks): (Vec<_>, String) =
+        records.map(|(index, spelling)| writer.layout(index, spelling, &classes)).unzip();
     body.extend(layouts);
-    body.push(writer.sandbox());
+    body.extend([writer.helpers(), writer.sandbox(&members), writer.scopes(&classes)]);
+    body.push(left_out(interface.left_out.iter().cloned().chain(classes.left_out)));
     writer.file(&paragraphs(body), &checks)
 }
 
@@ -174,7 +187,12 @@ inline namespace wzc_{inner} {{
             }
             CType::FunctionPointer(signature) => {
                 let params: Vec<_> = signature.params.iter().map(|p| self.ty(p, prefix)).collect();
-                &format!("fn<{}({})>", self.ty(&signature.result, prefix), params.join(", "))
+                let plain =
+                    format!("{}({})", self.ty(&signature.result, prefix), params.join(", "));
+                match adapter::number(self.interface, signature) {
+                    0 => &format!("fn<{plain}>"),
+                    number => return format!("::wzc::fn<{prefix}library, {plain}, {number}>"),
+                }
             }
             CType::Array { of, length } => {
                 return format!("::wzc::array<{}, {length}>", self.ty(of, prefix));
@@ -190,7 +208,13 @@ inline namespace wzc_{inner} {{
         let declarations: String = match self.path {
             Some(path) => process::library_file(path, self.interface),
             None if self.is_native() => {
-                self.interface.functions.iter().map(|f| self.native_declaration(f)).collect()
+                let functions = self.interface.functions.iter().map(|f| self.native_declaration(f));
+                let variables =
+                    self.interface.variables.iter().filter(|it| is_identifier(&it.name));
+                let variables = variables.map(|it| {
+                    format!("extern char {}[] __asm__(\"{}\");\n", self.callee(&it.export), it.name)
+                });
+                functions.chain(variables).collect()
             }
             None => String::new(),
         };
@@ -207,14 +231,18 @@ union layout {{
   ::wzc::detail::place wzc_place;
 }};
 
+struct wzc_helpers_of_library;
+
 struct library {{
   using wzc_machine = ::wzc::detail::{machine};
+  using wzc_helpers = wzc_helpers_of_library;
   template <class wzc_type>
   using wzc_layout = layout<wzc_type>;
   static constexpr auto wzc_malloc = {malloc};
   static constexpr auto wzc_free = {free};
 }};
 
+using wzc_library = library;
 using long_t = {long};
 using ulong_t = {ulong};
 template <class wzc_type>
@@ -257,28 +285,54 @@ inline constexpr size_t size_of = ::wzc::detail::size_of<library, wzc_type>();
         list(&start, &params, &format!("{label};\n"), "    ")
     }
 
-    fn constants(&self) -> String {
-        let constant = |((_, constant), name): (&(String, Constant), &String)| {
-            let declaration = match constant {
-                Constant::Integer(_, ty) => format!("{} {name}", self.ty(&CType::Scalar(*ty), "")),
-                Constant::Text(_) => format!("char {name}[]"),
-            };
-            format!("inline constexpr {declaration} = {};\n", c_literal(constant))
+    fn constant(&self, name: &str, constant: &Constant) -> String {
+        let literal = c_literal(constant);
+        let definition = match constant {
+            Constant::Integer(_, ty) | Constant::Float(_, ty) => {
+                format!("{} {name} = {literal}", self.ty(&CType::Scalar(*ty), ""))
+            }
+            Constant::Text(_) => format!("char {name}[] = {literal}"),
+            Constant::Pointer(_, ty) => format!("{} {name}{{nullptr, {literal}}}", self.ty(ty, "")),
         };
-        self.interface.constants.iter().zip(&self.names.constants).map(constant).collect()
+        format!("inline constexpr {definition};\n")
+    }
+
+    fn further_constants(&mut self) -> String {
+        let mut text = String::new();
+        for (name, constant) in &self.interface.further_constants {
+            let name = self.names.scope.claim(name);
+            text += &self.constant(&name, constant);
+        }
+        for (name, index, value) in namespace_enumerators(self.interface) {
+            let (name, ty) = (self.names.scope.claim(&name), &self.names.enums[index]);
+            let value = c_literal(&Constant::Integer(value, self.interface.enums[index].repr));
+            text += &format!("inline constexpr {ty} {name}{{{value}}};\n");
+        }
+        text
     }
 
     /// With a fixed underlying type, every number that the guest may choose is a valid value.
-    fn enums(&self) -> impl Iterator<Item = String> {
-        self.interface.enums.iter().enumerate().map(|(index, item)| {
-            let values = item.values.iter().zip(&self.names.enumerators[index]);
-            let literal = |value| c_literal(&Constant::Integer(value, item.repr));
-            let values: String = values
-                .map(|((_, value), name)| format!("  {name} = {},\n", literal(*value)))
-                .collect();
+    fn enumeration(&mut self, index: usize) -> String {
+        let (item, name) = (&self.interface.enums[index], &self.names.enums[index]);
+        let mut namer = Namer::new(is_reserved_field);
+        let own: Vec<_> = item.values.iter().map(|(name, _)| namer.claim(name)).collect();
+        let names = if item.is_in_namespace { &own } else { &self.names.enumerators[index] };
+        let literal = |value| c_literal(&Constant::Integer(value, item.repr));
+        let values = item.values.iter().zip(names);
+        let values: String =
+            values.map(|((_, value), name)| format!("  {name} = {},\n", literal(*value))).collect();
+        let repr = c_scalar(item.repr, self.interface.machine);
+        if !item.is_in_namespace {
             let repr = self.ty(&CType::Scalar(item.repr), "");
-            format!("enum {} : {repr} {{\n{values}}};\n", self.names.enums[index])
-        })
+            return format!("enum {name} : {repr} {{\n{values}}};\n");
+        }
+        // Its enumerators stay inside it, and yet convert to numbers.
+        let text = format!(
+            "struct wzc_enum_{name} {{ enum wzc_type : {repr} {{\n{values}}}; }};\n\
+             using {name} = wzc_enum_{name}::wzc_type;\n"
+        );
+        self.local_names.extend(own);
+        text
     }
 
     fn types(&self) -> String {
@@ -286,19 +340,25 @@ inline constexpr size_t size_of = ::wzc::detail::size_of<library, wzc_type>();
         let aliases = self.interface.aliases.iter().zip(&self.names.aliases);
         let aliases =
             aliases.map(|(alias, name)| format!("using {name} = {};\n", self.ty(&alias.ty, "")));
-        let comment =
-            "// These stay incomplete: they exist only in the guest's memory.\n".to_owned();
+        let comment = "// These exist only in the guest's memory.\n".to_owned();
         let comment = (!self.names.records.is_empty()).then_some(comment);
         paragraphs([comment.into_iter().chain(records).collect(), aliases.collect()])
     }
 
     /// The fields of a record, and the assertions that compare them with the real header's.
-    fn layout(&mut self, index: usize, spelling: Option<String>) -> (String, String) {
+    fn layout(
+        &mut self,
+        index: usize,
+        spelling: Option<String>,
+        classes: &Classes,
+    ) -> (String, String) {
         let record = &self.interface.records[index];
         let Some(size) = record.size else { return Default::default() };
         let mut namer = Namer::new(is_reserved_field);
         let names: Vec<_> = record.fields.iter().map(|field| namer.claim(&field.name)).collect();
-        let hides_a_type = names.iter().any(|name| self.names.scope.has(name) || is_reserved(name));
+        let methods = classes.method_names(index, &mut namer);
+        let hides_a_type =
+            namer.identifiers().any(|name| self.names.scope.has(name) || is_reserved(name));
         let prefix =
             if hides_a_type { format!("::wzc::guest::{}::", self.name) } else { String::new() };
 
@@ -318,7 +378,8 @@ inline constexpr size_t size_of = ::wzc::detail::size_of<library, wzc_type>();
                 checks += &check(&|ty| format!("offsetof({ty}, {name}) == {offset}"));
             }
         }
-        self.local_names.extend(names);
+        fields += &self.class_members(index, &methods, classes, &prefix);
+        self.local_names.extend(namer.identifiers().cloned());
         let layout = format!(
             "template <>\nunion layout<{}> {{\n  static constexpr uint32_t wzc_size = {size};\n  \
              ::wzc::detail::place wzc_place;\n{fields}}};\n",
@@ -328,64 +389,5 @@ inline constexpr size_t size_of = ::wzc::detail::size_of<library, wzc_type>();
             true => (format!("#ifndef {opaque}\n{layout}#endif\n"), checks),
             false => (layout, checks),
         }
-    }
-
-    fn sandbox(&mut self) -> String {
-        let name = self.name;
-        let (imports, create) = match self.interface.machine {
-            DataModel::Native => ("void".into(), "::wzc::detail::native::create".into()),
-            DataModel::Process => {
-                ("void".into(), "::wzc::detail::process::create<wzc_library_file>".into())
-            }
-            _ => (format!("::{name}_imports"), format!("::{name}_new")),
-        };
-        let params = "const ::wzc_options *wzc_settings = nullptr,\n      \
-                      const imports *wzc_functions = nullptr";
-        let functions = (0..self.interface.functions.len()).map(|index| self.function(index));
-        let functions: String = functions.collect();
-        format!(
-            "\
-class sandbox : public ::wzc::basic_sandbox<library> {{
- public:
-  using imports = {imports};
-
-  explicit sandbox(
-      {params})
-      : sandbox(try_create(wzc_settings, wzc_functions).value()) {{}}
-  static ::wzc::result<sandbox> try_create(
-      {params}) {{
-    auto wzc_created = wzc_create({create}, wzc_settings, wzc_functions);
-    if (!wzc_created) return wzc_created.wzc_cause();
-    return sandbox(::std::move(wzc_created));
-  }}
-{functions}
- private:
-  explicit sandbox(::wzc::result<wzc_state> wzc_created)
-      : basic_sandbox(::std::move(wzc_created)) {{}}
-}};
-"
-        )
-    }
-
-    fn function(&mut self, index: usize) -> String {
-        let function = &self.interface.functions[index];
-        let (name, try_name) = (&self.names.functions[index], &self.try_names[index]);
-        let names = self.names.scope.params(function);
-        let param = |(ty, name)| format!("::wzc::in<{}> {name}", self.ty(ty, ""));
-        let params: Vec<_> = function.signature.params.iter().zip(&names).map(param).collect();
-        let result = self.ty(&function.signature.result, "");
-        let received = match self.interface.peel(&function.signature.result) {
-            CType::Scalar(_) | CType::Enum(_) => format!("::wzc::tainted<{result}>"),
-            _ => result.clone(),
-        };
-        let arguments = [&[self.callee(&function.export)], &names[..]].concat();
-        let text = [
-            list(&format!("\n  {received} {name}"), &params, " {\n", "      "),
-            list(&format!("    return wzc_value({try_name}"), &names, ");\n  }\n", "        "),
-            list(&format!("  ::wzc::result<{received}> {try_name}"), &params, " {\n", "      "),
-            list(&format!("    return wzc_try_call<{result}>"), &arguments, ";\n  }\n", "        "),
-        ];
-        self.local_names.extend(names);
-        text.concat()
     }
 }
