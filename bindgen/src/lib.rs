@@ -18,6 +18,7 @@ pub mod helper;
 mod model;
 mod module;
 mod shared_library;
+pub mod shim;
 mod wrapper;
 
 use std::collections::BTreeSet;

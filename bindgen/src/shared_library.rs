@@ -1,6 +1,6 @@
 //! What an ordinary shared library offers, by its dynamic symbols. It may be stripped.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
@@ -9,12 +9,14 @@ use object::read::elf::{Dyn, FileHeader, SectionHeader, Sym};
 use crate::elf::name_at;
 use crate::error::Error;
 
-/// A library for the process sandbox.
+/// A library for the process sandbox, or for a shim to stand in for.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct SharedLibrary {
     /// The functions that it defines.
     pub functions: BTreeSet<String>,
+    /// The default version of each of those that has one.
+    pub versions: BTreeMap<String, String>,
     /// The name by which programs load it.
     pub soname: Option<String>,
 }
@@ -53,6 +55,18 @@ impl SharedLibrary {
             let entry = entries.iter().find(|entry| entry.d_tag(LE) == elf::DT_SONAME)?;
             name_at(strings(index).ok()?, entry.d_val(LE).try_into().ok()?)
         });
-        Ok(Self { functions: functions.map(Into::into).collect(), soname: soname.map(Into::into) })
+        let functions: BTreeSet<String> = functions.map(Into::into).collect();
+        let table = table.versions(LE, bytes)?.unwrap_or_default();
+        let version = |(index, symbol): (_, &elf::Sym64<LE>)| {
+            let index = Some(table.version_index(LE, index)).filter(|it| !it.is_hidden())?;
+            let version = str::from_utf8(table.version(index.index()).ok()??.name()).ok()?;
+            let name = name_at(names, symbol.st_name(LE)).filter(|it| functions.contains(*it))?;
+            // It goes into a linker's script.
+            let is_plain =
+                version.bytes().all(|it| it.is_ascii_alphanumeric() || b"._".contains(&it));
+            is_plain.then(|| (name.into(), version.into()))
+        };
+        let versions = symbols.enumerate().filter_map(version).collect();
+        Ok(Self { functions, versions, soname: soname.map(Into::into) })
     }
 }

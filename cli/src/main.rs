@@ -11,6 +11,7 @@ mod object;
 mod pipeline;
 mod run;
 mod sdk;
+mod shim;
 mod symbolize;
 mod verify;
 mod wast;
@@ -49,6 +50,7 @@ enum WzcCommand {
     #[command(hide = true, disable_help_flag = true)]
     Tool(env::ToolArgs),
     Bindgen(bindgen::Args),
+    Shim(shim::Args),
     Completions(completions::Args),
 }
 
@@ -69,6 +71,7 @@ impl WzcCommand {
             Self::Env(args) => env::run(args),
             Self::Tool(args) => env::run_tool(args),
             Self::Bindgen(args) => bindgen::run(args),
+            Self::Shim(args) => shim::run(args),
             Self::Completions(args) => completions::run(args, Cli::command()),
         }
     }

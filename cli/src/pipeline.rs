@@ -23,7 +23,7 @@ pub struct Pipeline {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Cpu {
+pub enum Cpu {
     /// Up to SSE 4.2
     #[value(name = "x86-64-v2")]
     V2,
@@ -32,6 +32,16 @@ enum Cpu {
     V3,
     /// What this machine has of those, and for an x86-64 guest of AES, PCLMUL, SHA and ADX
     Native,
+}
+
+impl Cpu {
+    pub fn features(self) -> CpuFeatures {
+        match self {
+            Self::V2 => CpuFeatures::V2,
+            Self::V3 => CpuFeatures::V3,
+            Self::Native => wzc_compiler::native_cpu(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -62,11 +72,7 @@ impl Pipeline {
         let mut options = wzc_compiler::Options::new(name);
         options.features = self.features();
         options.without.clone_from(&self.without);
-        options.cpu = match self.cpu {
-            Cpu::V2 => CpuFeatures::V2,
-            Cpu::V3 => CpuFeatures::V3,
-            Cpu::Native => wzc_compiler::native_cpu(),
-        };
+        options.cpu = self.cpu.features();
         options
     }
 

@@ -67,8 +67,8 @@ def _apt(directory: Path, *options: str) -> list[str]:
     ]
 
 
-def upstream_release(package: str) -> Path:
-    """The sources from which the distribution builds a package, without its patches."""
+def upstream_release(package: str, is_patched: bool = False) -> Path:
+    """The sources from which the distribution builds a package, by default without its patches."""
 
     def apt(index: Path) -> list[str]:
         return _apt(
@@ -91,11 +91,17 @@ def upstream_release(package: str) -> Path:
         run(["tar", "-xf", archive, "--strip-components=1", "-C", directory / "source"])
         version = re.split(r"[_+]|\.orig", archive.name)[1]
         (directory / "version").write_text(version)
+        if is_patched:
+            run(["tar", "-xf", *directory.glob("*.debian.tar.*"), "-C", directory])
+            patches = directory / "debian/patches"
+            for name in re.findall(r"^[^#\s]+", (patches / "series").read_text(), re.MULTILINE):
+                run(["patch", "-p1", "-i", patches / name], cwd=directory / "source")
 
-    return cached(f"debian/{package}-upstream", unpack) / "source"
+    kind = "patched" if is_patched else "upstream"
+    return cached(f"debian/{package}-{kind}", unpack) / "source"
 
 
-def _debian(probe: str, *packages: str) -> Path:
+def debian(probe: str, *packages: str) -> Path:
     """A `usr` directory that has `probe`: the system's, or else Debian's packages unpacked."""
 
     def unpack(directory: Path) -> None:
@@ -168,9 +174,9 @@ def wabt() -> Path:
 
 def simde() -> Path:
     """An include directory with the SIMDe headers, which wasm2c's output needs."""
-    return _debian("include/simde", "libsimde-dev") / "include"
+    return debian("include/simde", "libsimde-dev") / "include"
 
 
 def csmith() -> Path:
     """A directory with `bin/csmith` and `include/csmith`."""
-    return _debian("include/csmith", "csmith", "libcsmith-dev")
+    return debian("include/csmith", "csmith", "libcsmith-dev")

@@ -21,12 +21,18 @@ pub struct Args {
 /// The files of `sdk/`, and in a release build the libraries.
 const EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
 
-pub fn run(Args { folder }: Args) -> Outcome {
+/// Writes all but `wzc` itself.
+pub fn install_for_hosts(folder: &Path) -> Outcome {
     for (name, bytes) in EMBEDDED {
         install(&folder.join(name), bytes)?;
     }
     #[cfg(not(embedded_libraries))]
     install_from_source(&folder.join("lib"))?;
+    Ok(())
+}
+
+pub fn run(Args { folder }: Args) -> Outcome {
+    install_for_hosts(&folder)?;
 
     // The CMake package runs the version of wzc that it came with.
     let program = folder.join("bin/wzc");

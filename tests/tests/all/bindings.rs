@@ -46,12 +46,15 @@ scripts! {
     classes needs ["g++", "clang++-19"];
     cmake needs ["cmake", "g++"];
     debugging needs ["gcc", "gdb", "llvm-dwarfdump-19"];
+    drop_in needs ["gcc", "git", "patch"];
     env needs ["cmake", "g++"];
     foreign needs ["cc"];
     hostile needs ["g++", "clang++-19"];
     misuse needs ["g++", "clang++-19"];
     portable needs ["g++", "clang++-19", "script"];
     shapes needs ["g++", "clang++-19"];
+    shim needs ["gcc"];
+    shim_hostile needs ["gcc"];
     whole needs ["g++", "clang++-19"];
 }
 
@@ -61,11 +64,14 @@ scripts! {
     x86_64_classes = classes for "x86-64" needs ["g++", "clang++-19"];
     x86_64_cmake = cmake for "x86-64" needs ["cmake", "g++"];
     x86_64_debugging = debugging for "x86-64" needs ["gcc", "gdb", "llvm-dwarfdump-19"];
+    x86_64_drop_in = drop_in for "x86-64" needs ["gcc", "git"];
     x86_64_env = env for "x86-64" needs ["cmake", "g++", "ninja"];
     x86_64_exceptions = exceptions for "x86-64" needs ["g++", "clang++-19"];
     x86_64_hostile = hostile for "x86-64" needs ["g++", "clang++-19"];
     x86_64_portable = portable for "x86-64" needs ["g++"];
     x86_64_shapes = shapes for "x86-64" needs ["g++", "clang++-19"];
+    x86_64_shim = shim for "x86-64" needs ["gcc"];
+    x86_64_shim_hostile = shim_hostile for "x86-64" needs ["gcc"];
     x86_64_whole = whole for "x86-64" needs ["g++", "clang++-19"];
 }
 

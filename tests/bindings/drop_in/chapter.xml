@@ -1,0 +1,1 @@
+<page n="1">from another file</page>
