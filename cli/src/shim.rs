@@ -144,7 +144,8 @@ impl ShimBuild<'_> {
         let name =
             original.and_then(|it| it.soname.as_ref()).map_or(own_name, |name| name.as_ref());
         self.compile(|command| {
-            command.args("-std=gnu11 -O2 -g -Wall -Wextra -shared -fPIC -pthread".split(' '));
+            command
+                .args("-std=gnu11 -O2 -g -fwrapv -Wall -Wextra -shared -fPIC -pthread".split(' '));
             command.arg(format!("-ffile-prefix-map={}=.", self.folder.display()));
             command.arg("-I").arg(sdk.join("include")).arg(source).arg(self.folder.join("guest.o"));
             command

@@ -85,6 +85,7 @@ impl<'a> ShimWriter<'a> {
             || rule.repeat.is_some()
             || rule.success.is_some()
             || !rule.calls.is_empty()
+            || !rule.drops.is_empty()
         {
             return Err("a callback's clauses are `check`, `first` and `then`".into());
         }
@@ -92,10 +93,15 @@ impl<'a> ShimWriter<'a> {
         let mut body = vec![
             "wzc_crossing crossing, *call = &crossing;".into(),
             format!("wzc_handle *handle = wzc_called_back(call, \"{name}\", sandbox, {index});"),
-            format!(
+        ];
+        let has_result = *self.sides.host.peel(&host.result) != CType::Void;
+        // A library may still call one that it has just been told to forget.
+        body.push(match has_result {
+            true => format!(
                 "wzc_require(call, handle->{name}, \"the guest called a callback that it was not given\");"
             ),
-        ];
+            false => format!("if (!handle->{name}) return (void)wzc_leave(call);"),
+        });
         let mut after = Vec::new();
         // A length comes before its buffer.
         let mut order: Vec<_> = rule.items.iter().zip(pairs).enumerate().collect();
@@ -120,7 +126,6 @@ impl<'a> ShimWriter<'a> {
 
         let names: Vec<_> = rule.items.iter().map(|(name, _)| &name[..]).collect();
         let call = format!("handle->{name}({});", names.join(", "));
-        let has_result = *self.sides.host.peel(&host.result) != CType::Void;
         let mut inner = Vec::from_iter(rule.first.iter().map(|it| format!("{it};")));
         inner.push(if has_result {
             format!("{} = {call}", self.sides.declare(&host.result, "result"))

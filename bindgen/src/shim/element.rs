@@ -255,14 +255,16 @@ impl<'a> ShimWriter<'a> {
         operation: Operation,
     ) -> Result<Vec<String>, String> {
         let fields = self.fields(pair, rule)?;
-        let is_length = |name: &str| {
-            fields.iter().any(|field| match &field.rule.kind {
+        let arrays_counted_by = |name: &str| -> Vec<String> {
+            let arrays = fields.iter().filter(|field| match &field.rule.kind {
                 RuleKind::Array(Array { count: Some(count), .. }) => {
                     mentions(&count.replace("host->", " "), name)
                 }
                 _ => false,
-            })
+            });
+            arrays.map(|field| format!("host->{}", field.name)).collect()
         };
+        let is_length = |name: &str| !arrays_counted_by(name).is_empty();
         let is_of_cursor = |name: &str| {
             fields
                 .iter()
@@ -289,13 +291,14 @@ impl<'a> ShimWriter<'a> {
                 } else {
                     operation
                 };
-                let copied = self.copy_value(
-                    &field.rule,
-                    field.types,
-                    &format!("host->{}", field.name),
-                    field.offset,
-                    operation,
-                );
+                let mut place = format!("host->{}", field.name);
+                // The length of no array may be anything, such as half an address.
+                if operation == Operation::Put && !is_pointer && is_length(field.name) {
+                    place =
+                        format!("({} ? {place} : 0)", arrays_counted_by(field.name).join(" || "));
+                }
+                let copied =
+                    self.copy_value(&field.rule, field.types, &place, field.offset, operation);
                 let record = self.host_record(pair.host).map_or("", |it| &it.name);
                 statements.extend(copied.map_err(about(&format!("{record}.{}", field.name)))?);
             }
@@ -348,6 +351,12 @@ impl<'a> ShimWriter<'a> {
                     (TypePair { host, guest }, place.into(), *length)
                 }
                 (CType::Array { .. }, _) => return Err(DIFFERS.into()),
+                // What the guest is to fill has no value yet, unless it is the room for more.
+                _ if operation == Operation::Prepare
+                    && !matches!(rule.kind, RuleKind::Array(_)) =>
+                {
+                    return Ok(Vec::new());
+                }
                 _ if is_sent => return self.put_pointer(rule, pair, place, &at),
                 _ => return self.get_pointer(rule, pair, place, &at, operation),
             };

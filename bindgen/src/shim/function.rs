@@ -70,6 +70,14 @@ impl<'a> ShimWriter<'a> {
         body.extend(rule.first.iter().map(|it| format!("if (!call->has_failed) {it};")));
         body.extend(self.rounds(rule, guest, &steps)?);
         body.extend(rule.then.iter().map(|it| format!("if (!call->has_failed) {it};")));
+        for dropped in &rule.drops {
+            let keeps =
+                |it: &Declaration| it.name == *dropped && it.result.lifetime == Lifetime::Kept;
+            if !self.rules.functions.iter().any(keeps) {
+                return Err(format!("`{dropped}` is no function with a `kept` result"));
+            }
+            body.push(format!("wzc_keep(call, {}, NULL, true);", self.share(dropped)));
+        }
         body.extend(steps.end);
         body.push("if (handle == &own && call->box) wzc_release_shares(call->box, &own);".into());
         body.push(match (result, &rule.failure) {
@@ -112,17 +120,17 @@ impl<'a> ShimWriter<'a> {
                 None if self.is_handle(types.host) && rule.kind != RuleKind::Ignore => {
                     format!("(void *){name}")
                 }
-                None => continue,
+                None => {
+                    is_creating |= is_new;
+                    continue;
+                }
             };
             body.push(format!("wzc_handle *{name}_handle __attribute__((unused)) = {handle};"));
             is_creating |= is_new;
             given = given.or((!is_new).then_some((name, rule.is_optional)));
         }
-        let fresh = if is_creating && self.rules.has_sandbox_for_each_handle {
-            "wzc_new_box()"
-        } else {
-            "wzc_thread_box()"
-        };
+        let fresh =
+            if is_creating && rule.has_own_sandbox { "wzc_new_box()" } else { "wzc_thread_box()" };
         let name = &rule.name;
         let (handle, sandbox) = match given {
             Some((given, is_optional)) => (
@@ -173,6 +181,14 @@ impl<'a> ShimWriter<'a> {
             (RuleKind::Carry, _) => {
                 steps.fetched_arrays.push(format!("{name} = result;"));
                 self.send(&Rule { kind: RuleKind::Cut, ..plain }, types, name)?
+            }
+            (RuleKind::New(original), _) if self.is_handle(self.sides.pointees(types)?.host) => {
+                let (guest, original) = (format!("{name}_guest"), self.original(original, all));
+                steps.start.push(format!("if ({name}) *{name} = NULL;"));
+                steps.fetched_arrays.push(format!(
+                    "if ({name}) *{name} = (void *)wzc_new_handle(call, wzc_get_pointer(call, {guest}), {original});"
+                ));
+                format!("wzc_send_empty(call, &wzc_byte, {name}, WZC_SHIM_WORD)")
             }
             (RuleKind::Pieces(count), _) => self.pieces(param, count, all, steps)?,
             (RuleKind::Fills, _) => {
@@ -366,6 +382,16 @@ impl<'a> ShimWriter<'a> {
         Ok(format!("{name}_kept"))
     }
 
+    fn has_handle(&self, params: &[Parameter<'a>]) -> bool {
+        params.iter().any(|it| it.holder.is_some() || self.is_handle(it.types.host))
+    }
+
+    /// The handle whose members a new one starts with. `own` has what this call has kept.
+    fn original(&self, named: &Option<String>, params: &[Parameter<'a>]) -> String {
+        let otherwise = if self.has_handle(params) { "NULL" } else { "&own" };
+        named.as_ref().map_or(otherwise.into(), |it| format!("{it}_handle"))
+    }
+
     /// Adds the steps that set `result`, and returns its type.
     fn result(
         &mut self,
@@ -401,15 +427,12 @@ impl<'a> ShimWriter<'a> {
             return Ok(Some(pair.host));
         }
         let answer = "(uint32_t)answer";
-        let has_handle =
-            params.iter().any(|it| it.holder.is_some() || self.is_handle(it.types.host));
+        let has_handle = self.has_handle(params);
         let is_copied =
             matches!(rule.kind, RuleKind::String | RuleKind::Strings(_) | RuleKind::Array(_));
         let statements = match &rule.kind {
             RuleKind::New(original) if self.is_handle(pair.host) => {
-                let original = original.as_ref().map_or("&own".into(), |it| format!("{it}_handle"));
-                let original =
-                    if has_handle && original == "&own" { "NULL".into() } else { original };
+                let original = self.original(original, params);
                 vec![format!("result = (void *)wzc_new_handle(call, {answer}, {original});")]
             }
             RuleKind::Shadow(size) if has_handle => vec![format!(

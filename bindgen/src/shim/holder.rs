@@ -2,7 +2,7 @@
 
 use super::element::{FieldPair, Operation};
 use super::function::Steps;
-use super::rules::{Direction, Rule, RuleKind};
+use super::rules::{Direction, Lifetime, Rule, RuleKind};
 use super::types::{DIFFERS, TypePair};
 use super::value::NOT_HERE;
 use super::{ShimWriter, block};
@@ -68,11 +68,16 @@ impl<'a> ShimWriter<'a> {
                     .start
                     .push(format!("{handle} = wzc_new_holder(call, {name}, {size}, {source});"));
                 steps.start.push(format!("if ({handle}) call->handle = handle = {handle};"));
+                let messages =
+                    holder.fields.iter().filter(|it| it.rule.lifetime == Lifetime::Static);
+                steps
+                    .start
+                    .extend(messages.map(|it| format!("if ({name}) {name}->{} = NULL;", it.name)));
                 fetched.extend(
                     original.iter().map(|it| format!("if (!call->has_failed) *{name} = *{it};")),
                 );
             }
-            RuleKind::None | RuleKind::Delete | RuleKind::Reset | RuleKind::Advance(_) => {
+            RuleKind::None | RuleKind::Delete | RuleKind::Reset | RuleKind::Advance(..) => {
                 sent.push(format!("wzc_store(call, &{put}, {twin}, {name}, 1);"));
             }
             _ => return Err(NOT_HERE.into()),
@@ -85,11 +90,9 @@ impl<'a> ShimWriter<'a> {
         self.counters_of(holder, name, rule, &moved, (&mut sent, &mut fetched))?;
         fetched.push(format!("wzc_fetch(call, &{put}, {twin}, {name}, 1, 1);"));
         match rule.kind {
-            RuleKind::Advance(_) => fetched.extend(self.watched.values().cloned()),
+            RuleKind::Advance(..) => fetched.extend(self.watched.values().cloned()),
             RuleKind::Reset => {
-                let forget = |at| {
-                    format!("if (handle->wzc.shares[{at}]) handle->wzc.shares[{at}]->host = NULL;")
-                };
+                let forget = |at| format!("wzc_keep(call, {at}, NULL, true);");
                 fetched.extend(self.watched.keys().map(forget));
             }
             _ => {}
@@ -125,7 +128,7 @@ impl<'a> ShimWriter<'a> {
         (sent, fetched): (&mut Vec<String>, &mut Vec<String>),
     ) -> Result<Vec<(&'a str, usize)>, String> {
         let mut moved = Vec::new();
-        if let RuleKind::Advance(named) = &rule.kind {
+        if let RuleKind::Advance(named, _) = &rule.kind {
             named.iter().try_for_each(|name| holder.field(name).map(drop))?;
         }
         for field in &holder.fields {
@@ -135,14 +138,22 @@ impl<'a> ShimWriter<'a> {
             let size = self.cursor_count_size(field.types, count.types)?;
             let (pointer_at, count_at) =
                 (format!("{twin} + {}", field.offset), format!("{twin} + {}", count.offset));
-            let is_moved = matches!(&rule.kind, RuleKind::Advance(named) if named.is_empty() || named.iter().any(|it| it == pointer));
+            let is_moved = matches!(&rule.kind, RuleKind::Advance(named, _) if named.is_empty() || named.iter().any(|it| it == pointer));
             if !is_moved {
                 sent.push(format!(
                     "wzc_put_pointer(call, {pointer_at}, 0);\nwzc_zero(call, {count_at}, {size});"
                 ));
                 continue;
             }
-            let places = [format!("{name}->{pointer}"), format!("{name}->{}", count.name)];
+            let mut places = [format!("{name}->{pointer}"), format!("{name}->{}", count.name)];
+            // While the condition is false, the caller need not have set them.
+            if let RuleKind::Advance(_, Some(condition)) = &rule.kind {
+                let (own, idle) = (format!("{name}_{pointer}"), format!("{name}_{pointer}_idle"));
+                steps.start.push(format!(
+                    "__typeof__(*{name}) {idle} = {{0}}, *{own} = {name} && ({condition}) ? {name} : &{idle};"
+                ));
+                places = [format!("{own}->{pointer}"), format!("{own}->{}", count.name)];
+            }
             let (added, settled) = steps.add_cursor(
                 *direction,
                 &places,

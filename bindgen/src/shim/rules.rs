@@ -9,7 +9,6 @@ use crate::error::Error;
 pub struct Rules {
     /// The lines for C's preprocessor, which include the library's headers.
     pub(super) directives: String,
-    pub(super) has_sandbox_for_each_handle: bool,
     /// Declarations of members, in C.
     pub(super) kept: String,
     /// The names of the opaque types.
@@ -26,10 +25,12 @@ pub struct Declaration {
     pub name: String,
     /// Whether it is no error if the guest lacks the function.
     pub is_optional: bool,
+    /// Whether a handle that it makes gets a sandbox to itself.
+    pub has_own_sandbox: bool,
     /// Its parameters or fields.
     pub items: Vec<(String, Rule)>,
     pub result: Rule,
-    /// The rest are C, but for the names of callbacks in `calls`.
+    /// The rest are C, but for the names of callbacks in `calls` and of functions in `drops`.
     pub failure: Option<String>,
     /// Whether that is its own, and not the file's for numbers.
     pub has_own_failure: bool,
@@ -39,6 +40,14 @@ pub struct Declaration {
     pub first: Option<String>,
     pub then: Option<String>,
     pub calls: Vec<String>,
+    pub drops: Vec<String>,
+}
+
+/// What the statements so far say of the functions that follow.
+#[derive(Default)]
+struct Defaults {
+    failure: Option<String>,
+    has_own_sandbox: Option<bool>,
 }
 
 #[derive(Clone, Default)]
@@ -98,8 +107,8 @@ pub enum RuleKind {
     New(Option<String>),
     Delete,
     Reset,
-    /// The cursors that move; empty for all.
-    Advance(Vec<String>),
+    /// The cursors that move, or none for all, and when they do.
+    Advance(Vec<String>, Option<String>),
     Host(String),
     Callback(Option<String>),
     Scratch(String),
@@ -125,29 +134,23 @@ impl Rules {
                 _ => statements.push((number, code.trim().into())),
             }
         }
-        let (mut failure, mut has_policy) = (None, false);
+        let mut defaults = Defaults::default();
         for (line, statement) in statements {
-            has_policy |= statement.starts_with("sandbox ");
-            let added = rules.add(line, &statement, &mut failure);
+            let added = rules.add(line, &statement, &mut defaults);
             added.map_err(|cause| Error(format!("line {line}: {cause}")))?;
         }
-        if !has_policy || rules.functions.is_empty() {
-            return Err(Error("the rules must say `sandbox for each thread` or `sandbox for each handle`, and name a function".into()));
+        if rules.functions.is_empty() {
+            return Err(Error("the rules name no function".into()));
         }
         Ok(rules)
     }
 
-    fn add(
-        &mut self,
-        line: usize,
-        statement: &str,
-        failure: &mut Option<String>,
-    ) -> Result<(), String> {
+    fn add(&mut self, line: usize, statement: &str, defaults: &mut Defaults) -> Result<(), String> {
         let (word, rest) =
             statement.split_once([' ', '\t']).map_or((statement, ""), |(a, b)| (a, b.trim()));
         match (word, rest) {
             ("sandbox", "for each thread" | "for each handle") => {
-                self.has_sandbox_for_each_handle = rest.ends_with("handle");
+                defaults.has_own_sandbox = Some(rest.ends_with("handle"));
             }
             ("sandbox", _) => {
                 return Err("a sandbox is `for each thread` or `for each handle`".into());
@@ -155,18 +158,22 @@ impl Rules {
             ("keep", _) => self.kept += &format!("{}; ", rest.trim_end_matches(';')),
             ("handle", _) => self.handles.extend(names(rest)?),
             ("fail", _) => {
-                *failure =
+                defaults.failure =
                     Some(rest.strip_prefix("with ").ok_or("expected `fail with VALUE`")?.into())
             }
             ("struct", _) => self.records.extend(declarations(line, rest)?),
             ("callback", _) => self.callbacks.extend(declarations(line, rest)?),
             _ => {
                 let is_optional = word == "optional";
+                let has_own_sandbox = defaults.has_own_sandbox.ok_or(
+                    "say `sandbox for each thread` or `sandbox for each handle` before a function",
+                )?;
                 for function in declarations(line, if is_optional { rest } else { statement })? {
                     let has_own_failure = function.failure.is_some();
-                    let failure = function.failure.clone().or(failure.clone());
+                    let failure = function.failure.clone().or(defaults.failure.clone());
                     self.functions.push(Declaration {
                         is_optional,
+                        has_own_sandbox,
                         failure,
                         has_own_failure,
                         ..function
@@ -235,7 +242,10 @@ fn declarations(line: usize, text: &str) -> Result<Vec<Declaration>, String> {
     }
     for clause in clauses[1..].iter().map(|clause| clause.trim()).filter(|it| !it.is_empty()) {
         if let Some(list) = clause.strip_prefix("calls ") {
-            declared.calls = list.split(',').map(|name| name.trim().into()).collect();
+            declared.calls.extend(names(list)?);
+            continue;
+        } else if let Some(list) = clause.strip_prefix("drops ") {
+            declared.drops.extend(names(list)?);
             continue;
         }
         let Declaration { failure, repeat, success, check, first, then, .. } = &mut declared;
@@ -285,6 +295,9 @@ fn rule_kind(text: &str) -> Option<RuleKind> {
         return Some(RuleKind::UntilLast(value.into()));
     } else if let Some(expression) = text.strip_prefix("host ") {
         return Some(RuleKind::Host(expression.trim().into()));
+    } else if let Some((start, condition)) = text.split_once(" if ") {
+        let RuleKind::Advance(cursors, None) = rule_kind(start)? else { return None };
+        return Some(RuleKind::Advance(cursors, Some(condition.into())));
     }
     // `START[COUNT] END`, or `START used END`, or `START until END`.
     let end_at = [" used ", " until "].iter().filter_map(|word| text.find(word)).min();
@@ -333,7 +346,9 @@ fn rule_kind(text: &str) -> Option<RuleKind> {
         (["copy", "of", original], ..) => RuleKind::New(Some(own(original))),
         (["delete"], ..) => RuleKind::Delete,
         (["reset"], ..) => RuleKind::Reset,
-        (["advance", cursors @ ..], ..) => RuleKind::Advance(cursors.iter().map(own).collect()),
+        (["advance", cursors @ ..], ..) => {
+            RuleKind::Advance(cursors.iter().map(own).collect(), None)
+        }
         (["callback", name @ ..], ..) if name.len() < 2 => {
             RuleKind::Callback(name.first().map(own))
         }

@@ -194,6 +194,34 @@ static void threads(void) {
   for (int i = 0; i < THREADS; i++) SHOW(deflateEnd(&each[i]));
 }
 
+static void *end_stream(void *stream) { return deflateEnd(stream) == Z_OK ? stream : NULL; }
+
+static int wait_for_a_thread(void *stream, unsigned char *bytes, unsigned size) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, end_stream, stream);
+  return pthread_join(thread, NULL) || memcmp(bytes, text, size);
+}
+
+static void unusual_uses(void) {
+  z_stream stream = {0}, copy, other = {.next_in = (void *)1, .avail_in = 9, .next_out = (void *)1};
+  gz_header header = {0};
+  deflateInit2(&other, 6, Z_DEFLATED, 31, 8, 0);
+  SHOW(deflateParams(&other, 1, 0));
+  size_t size = pump(&other, deflate, Z_FINISH, text, 99, packed, 999, 999);
+
+  inflateInit2(&stream, 31);
+  inflateGetHeader(&stream, &header);
+  inflateCopy(&copy, &stream);
+  inflateReset(&copy);
+  SHOW(pump(&stream, inflate, Z_NO_FLUSH, packed, size, again, 999, 999) + header.done);
+  inflateEnd(&copy), inflateEnd(&stream);
+
+  inflateBackInit(&stream, 15, again);
+  stream.next_in = packed + 10, stream.avail_in = size - 10;
+  SHOW(inflateBack(&stream, NULL, NULL, wait_for_a_thread, &other));
+  inflateBackEnd(&stream);
+}
+
 int main(void) {
   for (unsigned i = 0, state = 1; i < SIZE; i++) {
     state = state * 1103515245 + 12345;
@@ -205,4 +233,5 @@ int main(void) {
   headers();
   backwards();
   threads();
+  unusual_uses();
 }

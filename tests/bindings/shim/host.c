@@ -9,7 +9,21 @@ static int read_text(void *text, char *buffer, int room) {
   return memcpy(buffer, text, 3), 3;
 }
 
+static void handles_through_parameters(void) {
+  tree *made = (tree *)1;
+  node *found = (node *)1;
+  CHECK(tree_open(&made, 0) == 1 && !made && tree_open(&made, 1) == 0);
+  tree_first(made, &found);
+  CHECK_EQUAL(node_number(found), 4);
+  const char *first = tree_title(made), *second = tree_title(made);
+  CHECK(!strcmp(first, "even") && !strcmp(second, "odd"));
+  tree_tidy(made);
+  CHECK(!strcmp(tree_title(made), "even"));
+  tree_free(made);
+}
+
 int main(void) {
+  handles_through_parameters();
   const long numbers[] = {5, -7, 9};
   tree *first = tree_new(numbers, 3), *second = tree_new(numbers, 1);
   CHECK(tree_node(first, 1) == tree_node(first, 1) && !tree_node(first, -1));

@@ -17,6 +17,10 @@ tree *tree_new(const long *numbers, size_t count) {
   return made;
 }
 
+int tree_open(tree **made, int count) { return !(*made = count ? tree_new((long[]){4}, 1) : NULL); }
+void tree_first(tree *it, node **found) { *found = it->nodes; }
+const char *tree_title(tree *it) { return it->nodes[7].number++ % 2 ? "odd" : "even"; }
+void tree_tidy(tree *it) {}
 void tree_free(tree *it) { free(it); }
 node *tree_node(tree *it, int index) { return index < 0 ? NULL : &it->nodes[index]; }
 long node_number(const node *it) { return it->number; }

@@ -15,6 +15,10 @@ typedef int (*reader)(void *data, char *buffer, int room);
 typedef void (*visitor)(node *, void *data);
 
 tree *tree_new(const long *numbers, size_t count);
+int tree_open(tree **made, int count);
+void tree_first(tree *, node **found);
+const char *tree_title(tree *);
+void tree_tidy(tree *);
 void tree_free(tree *);
 node *tree_node(tree *, int index);
 long node_number(const node *);

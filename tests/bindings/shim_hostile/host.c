@@ -8,7 +8,7 @@
 #include "lies.h"
 
 static unsigned char *input, *output;
-static int calls;
+static int calls, depth;
 
 static unsigned give(void *data, unsigned char **buffer) {
   CHECK(data == &input);
@@ -37,25 +37,37 @@ static int use_zlib(int lie, int amount) {
   if (status == Z_OK) status = deflateGetDictionary(&stream, NULL, &length);
   if (status == Z_OK) status = deflateGetDictionary(&stream, output, &length);
   if (status == Z_OK) status = uncompress2(output, &room, input, &size);
-  if (status == Z_OK) status = inflateBack(&stream, give, &input, take, &output);
   CHECK(length <= ROOM && room <= ROOM && size <= ROOM);
-  CHECK(stream.next_in == input && stream.avail_in == ROOM);
   if (status == Z_OK && strcmp(zError(0), "fine") != 0) status = deflate(&stream, Z_FINISH);
   CHECK_EQUAL(deflateEnd(&stream), status);
   CHECK(!stream.state && (status == Z_OK || status == Z_STREAM_ERROR));
+  if (status != Z_OK) return 0;
+
+  CHECK_EQUAL(inflateBackInit(&stream, 4, output), Z_OK);
+  stream.data_type = lie, stream.adler = (unsigned)amount;
+  status = inflateBack(&stream, give, &input, take, &output);
+  CHECK(stream.next_in == input && stream.avail_in == ROOM);
+  CHECK_EQUAL(deflateEnd(&stream), status);
   return status == Z_OK;
 }
 
 static void on_start(void *data, const char *name, const char **attributes) {
   int count = XML_GetSpecifiedAttributeCount(*(XML_Parser *)data);
   for (int i = 0; i < count; i++) calls += !!strlen(attributes[i]);
-  for (; *attributes; attributes += 2) calls += !!strlen(attributes[1]);
-  calls += !!strlen(name);
+  for (const char **it = attributes; *it; it += 2) calls += !!strlen(it[1]);
+  int id = XML_GetIdAttributeIndex(*(XML_Parser *)data);
+  calls += strlen(name) && id >= 0 && strlen(attributes[id + 1]);
+  depth++;
 }
 
+static void on_end(void *data, const char *name) { CHECK(data && name && depth-- > 0); }
+
 static void on_text(void *data, const char *text, int length) {
-  CHECK(*(XML_Parser *)data);
+  XML_Parser parser = *(XML_Parser *)data;
+  int offset, size;
   memcpy(output, text, length);
+  const char *context = XML_GetInputContext(parser, &offset, &size);
+  if (context) memcpy(output, context + offset, XML_GetCurrentByteCount(parser));
 }
 
 static void on_model(void *data, const char *name, XML_Content *model) {
@@ -69,10 +81,10 @@ static int use_expat(int lie, int amount) {
   *data = parser;
   XML_SetUserData(parser, data);
   CHECK(XML_GetUserData(parser) == data);
-  XML_SetStartElementHandler(parser, on_start);
+  depth = 0;
+  XML_SetElementHandler(parser, on_start, on_end);
   XML_SetCharacterDataHandler(parser, on_text);
   XML_SetElementDeclHandler(parser, on_model);
-  if (lie == STALE_HANDLER) XML_SetCharacterDataHandler(parser, NULL);
   enum XML_Status status = XML_Parse(parser, (char *)choice, sizeof choice, 0);
   const char *context = XML_GetInputContext(parser, &offset, &size);
   if (context) memcpy(output, context + offset, size - offset);
@@ -97,5 +109,5 @@ int main(void) {
     }
     CHECK(use(NO_LIE, 0));
   }
-  CHECK(calls > 0 && !get_crc_table());
+  CHECK(calls > 0 && get_crc_table()[255] == 0);
 }

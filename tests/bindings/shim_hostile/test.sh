@@ -11,5 +11,5 @@ for name in zlib expat; do
   wzc shim $name.wasm --rules $name.rules -o lib$name.so -- -Werror "${sanitize[@]}"
 done
 gcc "${flags[@]}" "${sanitize[@]}" "$here/host.c" -L. -lzlib -lexpat -Wl,-rpath,"$PWD" -o host
-./host
-says 0 "wzc: deflate: the guest moved a cursor out of its buffer" env WZC_SHIM_LOG=1 ./host
+diff /dev/null <(WZC_SHIM_LOG=0 ./host 2>&1 || echo failed)
+says 0 "wzc: deflate: the guest moved a cursor out of its buffer" ./host

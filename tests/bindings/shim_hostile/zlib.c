@@ -17,6 +17,10 @@ int deflateInit2_(z_streamp stream, int level, int method, int bits, int memory,
   return Z_OK;
 }
 
+int inflateBackInit_(z_streamp stream, int bits, unsigned char *window, const char *version, int size) {
+  return stream->state = (void *)8, Z_OK;
+}
+
 int deflateEnd(z_streamp stream) { return stream->state = NULL, Z_OK; }
 int inflateGetHeader(z_streamp stream, gz_headerp given) { return header = given, Z_OK; }
 
@@ -52,8 +56,10 @@ int uncompress2(Bytef *to, uLongf *room, const Bytef *from, uLong *size) {
 
 int inflateBack(z_streamp stream, in_func in, void *in_data, out_func out, void *out_data) {
   unsigned char *buffer = NULL;
+  lie = stream->data_type, amount = stream->adler;
   if (lie == CALLBACK_BUFFER) out(out_data, (Bytef *)wild(amount), 4);
   if (lie == CALLBACK_LENGTH) out(out_data, stream->next_in, 0xfff00000u + (amount & 0xffff));
+  if (lie == BEYOND_WINDOW) out(out_data, stream->next_in, ROOM + 1);
   if (lie == CALLBACK_CELL) in(in_data, (unsigned char **)wild(amount));
   /* The host's own data is not the guest's to choose. */
   unsigned size = in(wild(amount), &buffer);

@@ -28,8 +28,9 @@ typedef struct wzc_block {
 
 /* Allocations that outlast a call. A copy of a handle has the same ones. */
 typedef struct wzc_share {
-  struct wzc_share *next;
-  size_t users, size;
+  struct wzc_share *next; /* among loans */
+  struct wzc_share *earlier; /* a result that the host may still be using */
+  size_t users, size, earlier_size;
   wzc_block *blocks;
   void *host;
   uint32_t guest;
@@ -41,6 +42,7 @@ typedef struct wzc_box {
   size_t users;         /* its thread, its handles and its calls */
   bool is_dead;
   uint32_t arena, arena_used;
+  uint64_t events; /* how many callbacks there have been */
   uint32_t callbacks[WZC_SHIM_CALLBACKS + 1];
   wzc_share *loans;
   struct wzc_crossing *innermost;
@@ -76,6 +78,7 @@ typedef struct wzc_crossing {
   struct wzc_crossing *outer;
   bool has_failed, is_callback;
   uint64_t callbacks; /* a bit for each kind that the guest may call now */
+  uint64_t event;     /* which callback this is, from 1 */
   uint32_t arena_start;
   wzc_block *blocks;
   wzc_block **host_keeper, **guest_keeper; /* the lists that allocations go to */
@@ -87,18 +90,23 @@ typedef struct wzc_crossing {
 
 /* ---- Failures ---- */
 
+/* Not every function can return an error, so by default the end of a sandbox is never silent. */
+WZC_SHIM void wzc_log(const char *name, const char *cause, bool is_grave) {
+  const char *level = getenv("WZC_SHIM_LOG");
+  if (level ? strcmp(level, "0") != 0 : is_grave) fprintf(stderr, "wzc: %s: %s\n", name, cause);
+}
+
 /* The call fails, and the sandbox goes on. */
 WZC_SHIM void wzc_refuse(wzc_crossing *call, const char *cause) {
-  if (!call->has_failed && getenv("WZC_SHIM_LOG")) {
-    fprintf(stderr, "wzc: %s: %s\n", call->name, cause);
-  }
+  if (!call->has_failed) wzc_log(call->name, cause, false);
   call->has_failed = true;
 }
 
 /* Ends the sandbox, unless what the guest has said is possible. Returns whether to go on. */
 WZC_SHIM bool wzc_require(wzc_crossing *call, bool is_possible, const char *cause) {
   if (!is_possible && !call->has_failed) {
-    wzc_refuse(call, cause);
+    wzc_log(call->name, cause, !call->box->is_dead);
+    call->has_failed = true;
     __atomic_store_n(&call->box->is_dead, true, __ATOMIC_RELAXED);
   }
   return !call->has_failed;
@@ -178,9 +186,11 @@ WZC_SHIM void wzc_free_blocks(wzc_box *box, wzc_block **list) {
 }
 
 WZC_SHIM void wzc_release_share(wzc_box *box, wzc_share *share) {
-  if (!share || --share->users > 0) return;
-  wzc_free_blocks(box, &share->blocks);
-  free(share);
+  for (wzc_share *earlier; share && --share->users == 0; share = earlier) {
+    earlier = share->earlier;
+    wzc_free_blocks(box, &share->blocks);
+    free(share);
+  }
 }
 
 /* ---- Sandboxes ---- */
@@ -213,7 +223,7 @@ WZC_SHIM wzc_box *wzc_new_box(void) {
     pthread_mutex_init(&box->lock, &recursive);
     return box;
   }
-  if (box && getenv("WZC_SHIM_LOG")) fprintf(stderr, "wzc: %s\n", wzc_last_error());
+  if (box) wzc_log("a new sandbox", wzc_last_error(), true);
   return free(box), NULL;
 }
 
@@ -254,6 +264,9 @@ WZC_SHIM void wzc_enter(wzc_crossing *call, const char *name, wzc_box *box, wzc_
   call->handle = handle;
   call->host_keeper = call->guest_keeper = &call->blocks;
   if (!(call->box = wzc_retain_box(box))) return wzc_refuse(call, "there is no sandbox for it");
+  /* A handle may come to a thread that has made no sandbox, and has signals blocked. */
+  static __thread bool is_prepared;
+  if (!is_prepared) is_prepared = wzc_prepare_thread() == WZC_OK;
   pthread_mutex_lock(&box->lock);
   call->outer = box->innermost;
   box->innermost = call;
@@ -289,9 +302,15 @@ WZC_SHIM wzc_handle *wzc_called_back(wzc_crossing *call, const char *name, void 
   wzc_enter(call, name, box, outer->handle);
   call->is_callback = true;
   call->guest_keeper = &outer->blocks;
-  wzc_require(call, outer->callbacks >> kind & 1, "the guest called back when it may not");
-  return call->handle;
+  call->event = ++box->events;
+  /* The guest's `free` may call back while that handle is being deleted. */
+  static wzc_handle none;
+  bool is_allowed = outer->callbacks >> kind & 1;
+  return wzc_require(call, is_allowed, "the guest called back when it may not") ? call->handle : &none;
 }
+
+/* A number for the callback from which the host has made this call, or 0. It is for rules. */
+WZC_SHIM uint64_t wzc_event(const wzc_crossing *call) { return call->outer ? call->outer->event : 0; }
 
 /* The guest's pointer for a kind of callback. */
 WZC_SHIM uint32_t wzc_send_callback(wzc_crossing *call, unsigned kind, const char *signature,

@@ -5,7 +5,10 @@
 
 #include <wzc/shim/calls.h>
 
-enum { WZC_MOST_DEPTH = 256, WZC_MOST_STATIC_BYTES = 1 << 20 };
+enum { WZC_MOST_DEPTH = 256, WZC_MOST_STATIC_BYTES = 1 << 20, WZC_LONGEST_STATIC = 1 << 14 };
+
+/* For rules to fail with, where callers expect a table or a list. */
+WZC_SHIM const max_align_t wzc_zeros[4096 / sizeof(max_align_t)];
 
 /* ---- Numbers ---- */
 
@@ -218,6 +221,7 @@ WZC_SHIM void *wzc_make_static(wzc_crossing *call, const char *text) {
   static size_t end;
   if (!text) return NULL;
   size_t size = strlen(text) + 1;
+  if (!wzc_require(call, size <= WZC_LONGEST_STATIC, "a static string has over 16 KiB")) return NULL;
   pthread_mutex_lock(&lock);
   char *found = all;
   while (found < all + end && strcmp(found, text) != 0) found += strlen(found) + 1;
@@ -227,7 +231,8 @@ WZC_SHIM void *wzc_make_static(wzc_crossing *call, const char *text) {
   }
   bool has_room = found < all + end;
   pthread_mutex_unlock(&lock);
-  return wzc_require(call, has_room, "the guest's static strings exceed 1 MiB") ? found : NULL;
+  /* It may be another sandbox that has used up the room. */
+  return has_room ? found : (char *)"(wzc has no room for this text)";
 }
 
 /* A copy of `host` for the caller to free. The guest's own is freed. */

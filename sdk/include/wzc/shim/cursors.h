@@ -32,6 +32,8 @@ WZC_SHIM void wzc_add_cursor(wzc_crossing *call, bool is_input, const void *host
 WZC_SHIM void wzc_copy_piece(wzc_crossing *call, wzc_cursor *cursor, size_t most) {
   size_t countable = cursor->count_size < 4 ? (1u << (8 * cursor->count_size - 1)) - 1 : most;
   cursor->offered = (uint32_t)wzc_least(cursor->left, wzc_least(most, countable));
+  /* The count of a null pointer may be anything, such as half an address. */
+  if (!cursor->host) cursor->offered = cursor->offered > 0;
   cursor->guest = cursor->host ? wzc_guest_alloc(call, cursor->offered) : 0;
   if (cursor->is_input && cursor->host) wzc_write(call, cursor->guest, cursor->host, cursor->offered);
 }
@@ -82,7 +84,7 @@ WZC_SHIM uint64_t wzc_growth(wzc_crossing *call, uint32_t guest, size_t size, ui
 
 WZC_SHIM bool wzc_withholds_input(const wzc_crossing *call) {
   for (const wzc_cursor *it = call->cursors; it < call->cursors + call->cursor_count; it++) {
-    if (it->is_input && it->offered < it->left) return true;
+    if (it->is_input && it->host && it->offered < it->left) return true;
   }
   return false;
 }

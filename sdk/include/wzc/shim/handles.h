@@ -122,13 +122,20 @@ WZC_SHIM void wzc_keep(wzc_crossing *call, int index, wzc_share *share, bool is_
   wzc_release_share(call->box, dropped);
 }
 
-/* The same for a result. The last one stays if it is equal, as the caller may still be using it. */
+/* Adds a result to those that the handle has. The guest must not choose when any of them ends. */
 WZC_SHIM void *wzc_keep_result(wzc_crossing *call, int index, wzc_share *share) {
   wzc_share *last = call->handle->wzc.shares[index];
   bool is_same = share && share->host && last && last->host && last->size == share->size &&
                  memcmp(last->host, share->host, share->size) == 0;
-  wzc_keep(call, index, share, !is_same);
-  return call->has_failed ? NULL : call->handle->wzc.shares[index]->host;
+  size_t earlier_size = last ? last->earlier_size + last->size + sizeof *last : 0;
+  if (!is_same && earlier_size > WZC_MOST_BYTES) wzc_refuse(call, "its results have over 1 GiB");
+  if (call->has_failed || is_same || !share->host) {
+    wzc_release_share(call->box, share);
+    return is_same && !call->has_failed ? last->host : NULL;
+  }
+  share->earlier = last;
+  share->earlier_size = earlier_size;
+  return (call->handle->wzc.shares[index] = share)->host;
 }
 
 /* Makes it last as long as the process, unless `*cache` has an earlier one. */
