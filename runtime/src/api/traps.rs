@@ -57,7 +57,9 @@ impl Guest {
             return Err(error!(Unsupported, "the instance's last reset failed: reset it again"));
         }
         for member in instance.members().filter(|member| !member.broken.get()) {
-            member.globals().restore_stack_pointer()?;
+            if member.header().has_trap() {
+                member.globals().restore_stack_pointer()?;
+            }
             member.clear_trap();
         }
         Ok(())

@@ -90,13 +90,20 @@ fn clearing_a_trap_gives_back_only_a_stack_that_is_the_guests_own() {
     let named = "(global $__stack_pointer (mut i32) (i32.const 70000))";
     let exported = format!(r#"{named} (export "sp" (global 0))"#);
     let other = "(global $count (mut i32) (i32.const 70000))";
-    for (global, after) in [(marked, 70000), (named, 70000), (&exported, 16), (other, 16)] {
+    let moved = format!(r#"{named} (func (export "stackRestore"))"#);
+    for (global, after) in
+        [(marked, 70000), (named, 70000), (&exported, 16), (other, 16), (&moved, 16)]
+    {
         let module = module(&format!(
             r#"(module (memory 2) {global}
                  (func (export "stop") (global.set 0 (i32.const 16)) unreachable)
+                 (func (export "move") (global.set 0 (i32.const 32)))
                  (func (export "pointer") (result i32) (global.get 0)))"#
         ));
         let mut guest = Instance::new(&module, &Imports::new(), &Options::new()).unwrap();
+        call::<_, ()>(&mut guest, "move", ()).unwrap();
+        guest.clear_trap().unwrap();
+        assert_eq!(call(&mut guest, "pointer", ()), Ok(32));
         assert_eq!(call::<_, ()>(&mut guest, "stop", ()), Err(Trap::Unreachable));
         guest.clear_trap().unwrap();
         assert_eq!(call(&mut guest, "pointer", ()), Ok(after), "{global}");

@@ -19,6 +19,14 @@ use wzc_manifest::NULL_PAGE_SECTION;
 
 /// What LLVM calls the global.
 const STACK_POINTER: &str = "__stack_pointer";
+/// The exports through which hosts of Emscripten's and wasm-bindgen's modules move it.
+const STACK_MOVERS: [&str; 5] = [
+    "stackAlloc",
+    "stackRestore",
+    "_emscripten_stack_alloc",
+    "_emscripten_stack_restore",
+    "__wbindgen_add_to_stack_pointer",
+];
 
 pub(super) fn read(
     binary: &[u8],
@@ -71,6 +79,7 @@ fn keeps_its_stack_pointer(module: &Module) -> bool {
         && module.import_count(ItemKind::Global) + module.import_count(ItemKind::Memory) == 0
         && !module.memories.iter().any(|memory| memory.shared)
         && !module.exports.iter().any(is_first_global)
+        && !module.exports.iter().any(|export| STACK_MOVERS.contains(&&export.name[..]))
 }
 
 /// A tool may have rearranged the module since it was linked, and kept its custom sections.
