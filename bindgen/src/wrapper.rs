@@ -55,8 +55,12 @@ pub struct WrapperName {
 }
 
 impl WrapperName {
+    /// The debug information counts a longer name as none, and an adapter's is longer still.
+    pub const MAX_LENGTH: usize = 230;
+
     /// The inverse of its display.
     pub fn parse(symbol: &str) -> Option<Self> {
+        let symbol = Some(symbol).filter(|it| it.len() <= Self::MAX_LENGTH)?;
         let (word, rest) = symbol.strip_prefix(PREFIX)?.split_once('_')?;
         let (kind, _) = KINDS.into_iter().find(|(_, known)| *known == word)?;
         let (mut rest, overload) = rest.rsplit_once('_')?;
@@ -93,7 +97,10 @@ fn a_name_survives_a_round_trip() {
     let name = WrapperName { kind: WrapperKind::Method, scope, name: "f_2".into(), overload: 3 };
     assert_eq!(name.to_string(), "__wzc_method_3_a12b_3f_2_3");
     assert_eq!(WrapperName::parse(&name.to_string()), Some(name));
-    for bad in ["__wzc_method__0", "__wzc_method_9f_0", "__wzc_method_1é_0", "__wzc_other_1f_0"] {
+    let deep = format!("__wzc_function_{}_0", "1a".repeat(200));
+    for bad in
+        [&deep, "__wzc_method__0", "__wzc_method_9f_0", "__wzc_method_1é_0", "__wzc_other_1f_0"]
+    {
         assert_eq!(WrapperName::parse(bad), None, "{bad}");
     }
 }

@@ -32,6 +32,16 @@ template <class T> struct in_class<T, false> {
 };
 template <class T> struct in<T, true> : in_class<T> {};
 
+// It passes a number for a const reference to one, as callers mostly do.
+template <class T, bool = __is_arithmetic(T) || __is_enum(T)> struct in_reference {
+  typedef const T &type, &passed;
+};
+template <class T> struct in_reference<T, true> {
+  typedef T type;
+  typedef const T &passed;
+};
+template <class T> struct in<const T &, false> : in_reference<T> {};
+
 // It gets a reference as a pointer, and a class as a new object.
 template <class T, bool = __is_class(T) || __is_union(T)> struct out {
   typedef T type;

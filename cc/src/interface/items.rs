@@ -1,6 +1,6 @@
 //! The functions, variables and public members that the library's headers declare.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::syntax_tree::{Node, OwnText};
 
@@ -59,7 +59,8 @@ pub struct Item {
 #[derive(Default)]
 pub struct Items {
     pub list: Vec<Item>,
-    pub templates: BTreeSet<String>,
+    /// Names, each with a sentence that starts with "it".
+    pub left_out: BTreeMap<String, &'static str>,
     pub transparent_unions: Vec<String>,
     pub uses_files: bool,
     /// Whether a function pointer takes `...` or a `va_list`.
@@ -85,6 +86,13 @@ impl Item {
         matches!(self.scope.last(), Some(Scope::Class { .. }))
     }
 
+    /// Whether its only parameter is of its own class, as that of a move constructor is.
+    pub fn takes_own_class(&self) -> bool {
+        let class = self.scope.last().map_or("", Scope::name);
+        self.is_in_class()
+            && matches!(&self.params[..], [only] if only.ty.trim_end_matches([' ', '&']).ends_with(class))
+    }
+
     /// For messages.
     pub fn title(&self) -> String {
         let name = qualified(&self.scope, &self.name);
@@ -101,11 +109,16 @@ struct Walk<'a> {
     own: &'a OwnText,
     scope: Vec<Scope>,
     is_extern_c: bool,
+    /// By the id of each class and namespace, its scope, for a class that is defined outside that.
+    scopes: BTreeMap<String, Vec<Scope>>,
+    /// By their ids, the members that a derived class may bring in with `using`.
+    members: BTreeMap<String, Item>,
 }
 
 impl Items {
     pub fn of(nodes: &[Node], own: &OwnText) -> Self {
-        let mut walk = Walk { items: Self::default(), own, scope: Vec::new(), is_extern_c: false };
+        let (items, scope, scopes, members) = Default::default();
+        let mut walk = Walk { items, own, scope, is_extern_c: false, scopes, members };
         walk.declarations(nodes);
         walk.items
     }
@@ -139,9 +152,10 @@ impl Items {
 }
 
 impl Walk<'_> {
-    fn inside(&mut self, scope: Scope, step: impl FnOnce(&mut Self)) {
+    fn inside(&mut self, node: &Node, scope: Scope, step: impl FnOnce(&mut Self)) {
         if self.scope.len() < MAX_NESTING {
             self.scope.push(scope);
+            self.scopes.insert(node.id.clone(), self.scope.clone());
             step(self);
             self.scope.pop();
         }
@@ -159,7 +173,7 @@ impl Walk<'_> {
                 "NamespaceDecl" if !node.name.is_empty() => {
                     let scope =
                         Scope::Namespace { name: node.name.clone(), is_inline: node.is_inline };
-                    self.inside(scope, |walk| walk.declarations(&node.children()));
+                    self.inside(node, scope, |walk| walk.declarations(&node.children()));
                 }
                 "RecordDecl" => self.record(node, nodes.get(index + 1)),
                 _ => self.declaration(node),
@@ -167,7 +181,28 @@ impl Walk<'_> {
         }
     }
 
+    fn leave_out(&mut self, name: &str, reason: &'static str) {
+        self.items.left_out.insert(qualified(&self.scope, name), reason);
+    }
+
     fn declaration(&mut self, node: &Node) {
+        match &node.kind[..] {
+            "CXXRecordDecl" => return self.class(node),
+            "FunctionTemplateDecl" | "ClassTemplateDecl" => {
+                return self.leave_out(&node.name, "it is a template");
+            }
+            _ => {}
+        }
+        let Some(item) = self.item(node) else { return self.items.note_type(node.ty(), false) };
+        self.items.note_type(node.ty(), !matches!(item.kind, ItemKind::Variable { .. }));
+        item.params.iter().for_each(|param| self.items.note_type(&param.ty, false));
+        // What is defined outside its scope only adds to its declaration there.
+        if node.parent_decl_context_id.is_none() || self.items.indices.contains_key(&item.symbol) {
+            self.items.add(item);
+        }
+    }
+
+    fn item(&self, node: &Node) -> Option<Item> {
         let is_member = matches!(self.scope.last(), Some(Scope::Class { .. }));
         let kind = match &node.kind[..] {
             "FunctionDecl" => ItemKind::Function,
@@ -178,21 +213,14 @@ impl Walk<'_> {
             "CXXConstructorDecl" => ItemKind::Constructor,
             "CXXDestructorDecl" => ItemKind::Destructor,
             "VarDecl" => ItemKind::Variable { is_const: is_const_variable(node.ty()) },
-            "CXXRecordDecl" => return self.class(node),
-            "FunctionTemplateDecl" | "ClassTemplateDecl" => {
-                self.items.templates.insert(qualified(&self.scope, &node.name));
-                return;
-            }
-            _ => return self.items.note_type(node.ty(), false),
+            _ => return None,
         };
         if node.explicitly_deleted || node.explicitly_defaulted == "deleted" {
-            return;
+            return None;
         }
         let is_variable = matches!(kind, ItemKind::Variable { .. });
-        self.items.note_type(node.ty(), !is_variable);
         let children = if is_variable { Vec::new() } else { node.children() };
         let params = children.iter().filter(|child| child.kind == "ParmVarDecl");
-        params.clone().for_each(|param| self.items.note_type(param.ty(), false));
         let param = |it: &Node| Parameter {
             ty: it.ty().into(),
             name: it.name.clone(),
@@ -202,7 +230,7 @@ impl Walk<'_> {
             children.iter().any(|it| ["CompoundStmt", "CXXTryStmt"].contains(&&it.kind[..]));
         let is_static = node.storage_class == "static" && !is_member;
         let symbol = if node.mangled_name.is_empty() { &node.name } else { &node.mangled_name };
-        let item = Item {
+        Some(Item {
             kind,
             scope: self.scope.clone(),
             name: node.name.clone(),
@@ -219,10 +247,38 @@ impl Walk<'_> {
                 || node.is_virtual
                 || node.init.is_some()
                 || !node.explicitly_defaulted.is_empty(),
-        };
-        // What is defined outside its scope only adds to its declaration there.
-        if node.parent_decl_context_id.is_none() || self.items.indices.contains_key(symbol) {
-            self.items.add(item);
+        })
+    }
+
+    /// A method or a constructor of a base, which `using` makes this class's too.
+    fn inherit(&mut self, target: &Node, can_create: bool) {
+        let class = self.scope.last().map_or("", Scope::name).to_owned();
+        match self.members.get(&target.id).cloned() {
+            Some(item)
+                if item.kind == ItemKind::Constructor
+                    && (!can_create || item.takes_own_class()) => {}
+            Some(item) => self.items.add(Item {
+                name: if item.kind == ItemKind::Constructor { class } else { item.name.clone() },
+                scope: self.scope.clone(),
+                symbol: String::new(),
+                is_self_contained: true,
+                ..item
+            }),
+            None if target.kind == "CXXMethodDecl" => {
+                self.leave_out(&target.name, "it is a template")
+            }
+            None => {}
+        }
+    }
+
+    /// Such a function has no name that a wrapper could call, unless it is declared again outside.
+    fn friend(&mut self, node: &Node) {
+        for function in
+            node.children().iter().filter_map(|child| self.item(child)).collect::<Vec<_>>()
+        {
+            if function.is_self_contained {
+                self.leave_out(&function.name, "it is a friend that is defined in its class");
+            }
         }
     }
 
@@ -239,18 +295,26 @@ impl Walk<'_> {
 
     fn class(&mut self, node: &Node) {
         let members = node.children();
-        if node.name.is_empty()
-            || !node.complete_definition
-            || node.parent_decl_context_id.is_some()
-        {
+        let scope = match &node.parent_decl_context_id {
+            Some(parent) => self.scopes.get(parent).cloned(),
+            None => Some(self.scope.clone()),
+        };
+        let Some(scope) = scope.filter(|_| !node.name.is_empty() && node.complete_definition)
+        else {
             return members.iter().for_each(|member| self.items.note_type(member.ty(), false));
-        }
-        self.inside(Scope::Class { name: node.name.clone(), end: node.end() }, |walk| {
+        };
+        let here = std::mem::replace(&mut self.scope, scope);
+        self.inside(node, Scope::Class { name: node.name.clone(), end: node.end() }, |walk| {
             let mut is_public = node.tag_used != "class";
             let is_abstract = node.definition_data.is_abstract;
             let declared: Vec<_> = members.iter().filter(|member| !member.is_implicit).collect();
-            for member in &declared {
+            for member in members.iter().filter(|it| !it.is_implicit || it.target.is_some()) {
+                walk.members.extend(walk.item(member).map(|item| (member.id.clone(), item)));
                 match &member.kind[..] {
+                    "FriendDecl" => walk.friend(member),
+                    _ if is_public && let Some(target) = &member.target => {
+                        walk.inherit(target, !is_abstract)
+                    }
                     "AccessSpecDecl" => is_public = member.access == "public",
                     "CXXConstructorDecl" if is_abstract => {}
                     _ if is_public => walk.declaration(member),
@@ -265,6 +329,7 @@ impl Walk<'_> {
                 walk.implicit_members(node, &declared);
             }
         });
+        self.scope = here;
     }
 
     fn implicit_members(&mut self, class: &Node, declared: &[&Node]) {

@@ -22,6 +22,7 @@ const END: &[u8] = b"    }";
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Node {
+    pub id: String,
     pub kind: String,
     pub name: String,
     pub mangled_name: String,
@@ -48,6 +49,8 @@ pub struct Node {
     pub tag_used: String,
     pub complete_definition: bool,
     pub definition_data: ClassData,
+    /// What a using-declaration brings in.
+    pub target: Option<Box<Node>>,
     /// Only some are parsed, as expressions nest without limit.
     inner: Vec<Box<RawValue>>,
 }

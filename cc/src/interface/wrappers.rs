@@ -9,9 +9,6 @@ use super::items::{Item, ItemKind, Items, Parameter, Scope, qualified};
 use super::macros::DECLARED_PREFIX;
 use crate::objects::Definitions;
 
-/// The debug information counts a longer name as none, and an adapter's is longer still.
-const MAX_SYMBOL: usize = 230;
-
 /// Each operator, with what stands for it in a name.
 const OPERATORS: &str = "[] index () call == equal != not_equal < less > greater <= less_equal \
     >= greater_equal = assign + add - subtract * multiply / divide % remainder & and | or ^ xor \
@@ -58,14 +55,23 @@ impl Wrappers {
         setting: &Setting,
     ) -> Self {
         let mut wrappers = Self::default();
-        let templates =
-            items.templates.iter().map(|name| (name.clone(), "it is a template".into()));
-        wrappers.left_out.extend(templates);
+        wrappers
+            .left_out
+            .extend(items.left_out.iter().map(|(name, why)| (name.clone(), why.to_string())));
         let mut siblings = BTreeMap::<_, Vec<_>>::new();
         for item in &items.list {
             siblings.entry(qualified(&item.scope, &item.name)).or_default().push(item);
         }
-        for item in items.list.iter().filter(|item| !exported.contains(&item.symbol[..])) {
+        let mut wrapped: Vec<_> =
+            items.list.iter().filter(|item| !exported.contains(&item.symbol[..])).collect();
+        // Of overloads that are the same to the host, the first is bound: a pointer or a plain integer.
+        wrapped.sort_by_key(|item| {
+            let is_second = |ty: &str| {
+                ["&", "wchar_t", "char8_t", "char16_t", "char32_t"].iter().any(|it| ty.contains(it))
+            };
+            item.params.iter().filter(|param| is_second(&param.ty)).count()
+        });
+        for item in wrapped {
             let siblings = &siblings[&qualified(&item.scope, &item.name)];
             if let Err(reason) = wrappers.add(item, siblings, defined, setting) {
                 wrappers.left_out.push((item.title(), reason.into()));
@@ -115,7 +121,7 @@ impl Wrappers {
             }
             // The host would move from an object without saying so.
             _ if moves(item)
-                && (is_own_type(item)
+                && (item.takes_own_class()
                     || siblings
                         .iter()
                         .any(|it| !moves(it) && it.params.len() == item.params.len())) =>
@@ -146,7 +152,9 @@ impl Wrappers {
         let mut name = WrapperName { kind, scope, name: name.into(), overload: 0 };
         let count = self.overloads.entry(name.to_string()).or_default();
         name.overload = std::mem::replace(count, *count + 1);
-        Some(name.to_string()).filter(|it| it.len() <= MAX_SYMBOL).ok_or("it has too long a name")
+        Some(name.to_string())
+            .filter(|it| it.len() <= WrapperName::MAX_LENGTH)
+            .ok_or("it has too long a name")
     }
 
     fn push(&mut self, item: &Item, symbol: String, source: String) -> &mut Wrapper {
@@ -339,13 +347,6 @@ fn parameter_names(item: &Item) -> Vec<String> {
         name => name.clone(),
     };
     item.params.iter().enumerate().map(name).collect()
-}
-
-/// Whether its only parameter is of its own class, as that of a move constructor is.
-fn is_own_type(item: &Item) -> bool {
-    let class = item.scope.last().map_or("", Scope::name);
-    item.is_in_class()
-        && matches!(&item.params[..], [only] if only.ty.trim_end_matches([' ', '&']).ends_with(class))
 }
 
 /// `operator_index` for `operator[]`, and `operator_bool` for `operator bool`.

@@ -18,12 +18,13 @@ template <class Machine>
 [[gnu::cold, gnu::noinline]] failure exception_of(state &owner) noexcept {
   constexpr char start[] = "uncaught exception: ";
   static thread_local char message[sizeof start + sizeof exception_note::text];
-  exception_note note{}, none{};
-  place at{&owner, owner.exception_note};
-  if (!copy_out<Machine>(at, &note, sizeof note) || !copy_in<Machine>(at, &none, sizeof none) ||
-      !note.text[0]) {
-    return {WZC_TRAP_UNCAUGHT_EXCEPTION};
-  }
+  // The guest chooses where it is, so clearing it must not count as the host's write to a frozen field.
+  auto bytes = translate<Machine>({&owner, owner.exception_note}, sizeof(exception_note));
+  if (!bytes) return {WZC_TRAP_UNCAUGHT_EXCEPTION};
+  exception_note note;
+  std::memcpy(&note, bytes.value(), sizeof note);
+  std::memset(bytes.value(), 0, sizeof note);
+  if (!note.text[0]) return {WZC_TRAP_UNCAUGHT_EXCEPTION};
   char *end = std::copy(start, start + sizeof start - 1, message);
   for (std::size_t i = 0; i < sizeof note.text && note.text[i]; i++) {
     auto byte = static_cast<unsigned char>(note.text[i]);

@@ -7,7 +7,8 @@
 #include <wzc/typed.h>
 
 /* Each function returns what its system call would, and is NULL if the guest may not do that. The
- * struct must stay where it is from NAME_file_open to NAME_file_close. */
+ * struct must stay where it is from wzc_NAME_file_open to wzc_NAME_file_close, or a reset, even if
+ * the library has closed the file. */
 typedef struct wzc_file {
   int64_t (*read)(void *data, void *bytes, size_t size);
   int64_t (*write)(void *data, const void *bytes, size_t size);
@@ -22,32 +23,30 @@ enum { WZC_FILE_READ = 1, WZC_FILE_WRITE = 2 };
 /* What the guest asks of its callback. A request to seek is the last plus its `whence`. */
 enum { WZC_TYPED_READ, WZC_TYPED_WRITE, WZC_TYPED_CLOSE, WZC_TYPED_SEEK };
 
-/* <unistd.h> and <errno.h> would take many short names from the host. */
-long wzc_typed_system_read(int, void *, size_t) __asm__("read");
-long wzc_typed_system_write(int, const void *, size_t) __asm__("write");
-long wzc_typed_system_seek(int, long, int) __asm__("lseek");
-int *wzc_typed_system_errno(void) __asm__("__errno_location");
+enum { WZC_TYPED_SYS_READ = 0, WZC_TYPED_SYS_WRITE = 1, WZC_TYPED_SYS_LSEEK = 8, WZC_TYPED_EINTR = 4 };
 
-static inline bool wzc_typed_is_interrupted(long result) {
-  return result < 0 && *wzc_typed_system_errno() == 4; /* EINTR */
+/* <unistd.h> would take many short names from the host, which may have a static `read` of its own. */
+static inline int64_t wzc_typed_system_call(int64_t number, void *fd, int64_t second, int64_t third) {
+  int64_t result;
+  do {
+    __asm__ __volatile__("syscall"
+                         : "=a"(result)
+                         : "a"(number), "D"(fd), "S"(second), "d"(third)
+                         : "rcx", "r11", "memory");
+  } while (result == -WZC_TYPED_EINTR);
+  return result < 0 ? -1 : result;
 }
 
 static inline int64_t wzc_typed_read_fd(void *fd, void *bytes, size_t size) {
-  long count;
-  do count = wzc_typed_system_read((int)(intptr_t)fd, bytes, size);
-  while (wzc_typed_is_interrupted(count));
-  return count;
+  return wzc_typed_system_call(WZC_TYPED_SYS_READ, fd, (intptr_t)bytes, (int64_t)size);
 }
 
 static inline int64_t wzc_typed_write_fd(void *fd, const void *bytes, size_t size) {
-  long count;
-  do count = wzc_typed_system_write((int)(intptr_t)fd, bytes, size);
-  while (wzc_typed_is_interrupted(count));
-  return count;
+  return wzc_typed_system_call(WZC_TYPED_SYS_WRITE, fd, (intptr_t)bytes, (int64_t)size);
 }
 
 static inline int64_t wzc_typed_seek_fd(void *fd, int64_t offset, int whence) {
-  return wzc_typed_system_seek((int)(intptr_t)fd, offset, whence);
+  return wzc_typed_system_call(WZC_TYPED_SYS_LSEEK, fd, offset, whence);
 }
 
 /* Over a descriptor, which stays the host's. `access` is WZC_FILE_READ, WZC_FILE_WRITE or both. */

@@ -161,6 +161,9 @@ class [[nodiscard]] file : public ptr<Library, typename Library::wzc_helpers::wz
   callback<server> server_;
 };
 
+template <class Library>
+inline constexpr bool detail::is_owned<file<Library>> = true;
+
 }  // namespace wzc
 
 #endif

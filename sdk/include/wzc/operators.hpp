@@ -109,7 +109,9 @@ auto comparison_key(const T &operand) {
   void operator symbol## = (A && a, const B &b) {                         \
     if constexpr (detail::is_ref<std::decay_t<A>>) {                      \
       const auto &operand = detail::loaded(b);                            \
-      a.wzc_update(a symbol operand, operand);                            \
+      constexpr char name = #symbol[0];                                   \
+      constexpr bool is_mask = name == '&' || name == '|' || name == '^'; \
+      a.wzc_update(a symbol operand, operand, is_mask);                   \
     } else {                                                              \
       a = a symbol b;                                                     \
     }                                                                     \

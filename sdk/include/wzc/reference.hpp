@@ -92,13 +92,13 @@ class ref : public std::conditional_t<
     return store(value);
   }
 
-  // For `+=` and its like, whose result wraps as in C. The operand has to fit.
+  // For `+=` and its like, whose result wraps as in C. The operand has to fit, unless it is a mask.
   template <class Result, class Operand>
-  void wzc_update(const Result &result, const Operand &operand) {
+  void wzc_update(const Result &result, const Operand &operand, bool is_mask) {
     if constexpr (detail::is_integer<value_type>) {
       static_assert(!std::is_const_v<T>,
                     "wzc: this is const: use .cast<T>() on the pointer to write");
-      if (is_cut(operand)) detail::fail(detail::wide_number);
+      if (!is_mask && is_cut(operand)) detail::fail(detail::wide_number);
       store(result).value();
     } else {
       *this = result;
@@ -116,6 +116,8 @@ class ref : public std::conditional_t<
 
   auto read() const { return try_read().value(); }
   auto unchecked() const { return read().unchecked(); }
+  // The text in this array, or that this points to.
+  auto read_string(std::size_t limit) const { return operator->().read_string(limit); }
   frozen freeze() const { return try_freeze().value(); }
 
   void operator=(const ref &from) { try_write(from).value(); }

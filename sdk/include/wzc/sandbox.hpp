@@ -145,11 +145,12 @@ class basic_sandbox {
     return buffer.value().try_read_string(size);
   }
 
-  // A FILE * over a descriptor, which stays the host's. `mode` is "r", "w" or "r+".
+  // A FILE * over a descriptor, which stays the host's. `mode` is "r", "w" or "r+", maybe with a "b".
   template <class Self = Library>
   result<file<Self>> try_file_over(int descriptor, std::string_view mode) {
-    int access = mode == "r" ? detail::reads : mode == "w" ? detail::writes : 0;
-    if (mode == "r+") access = detail::reads | detail::writes;
+    int access = mode == "r" || mode == "rb" ? detail::reads : 0;
+    if (mode == "w" || mode == "wb") access = detail::writes;
+    if (mode == "r+" || mode == "rb+" || mode == "r+b") access = detail::reads | detail::writes;
     if (!access) return detail::failure{WZC_ERROR_INVALID_ARGUMENT, "a mode is r, w or r+"};
     return file<Self>::wzc_open(*this, state_, access, detail::descriptor_stream{descriptor});
   }

@@ -13,7 +13,7 @@
 enum { WZC_MAX_ARGUMENTS = 32 };
 enum { WZC_KIND_INT, WZC_KIND_LONG, WZC_KIND_INT64, WZC_KIND_DOUBLE, WZC_KIND_POINTER };
 
-/* One argument for NAME_pack. */
+/* One argument for wzc_NAME_pack. */
 typedef struct wzc_argument {
   int wzc_kind;
   int64_t wzc_bits;
@@ -64,8 +64,8 @@ typedef struct {
 
 enum { WZC_TYPED_INTEGERS_END = 48, WZC_TYPED_FLOATS_END = 176 };
 
-WZC_ACCESSOR wzc_typed_pack(wzc_instance *instance, size_t word, const wzc_argument *list,
-                            size_t count, uint32_t address) {
+WZC_ACCESSOR wzc_typed_write_pack(wzc_instance *instance, size_t word, const wzc_argument *list,
+                                  size_t count, uint32_t address) {
   unsigned char bytes[WZC_PACK_SIZE(WZC_MAX_ARGUMENTS)] = {0};
   wzc_typed_list header = {WZC_TYPED_INTEGERS_END, WZC_TYPED_FLOATS_END, 0, 0};
   uint32_t counts[2] = {0, 0};
@@ -87,15 +87,15 @@ WZC_ACCESSOR wzc_typed_pack(wzc_instance *instance, size_t word, const wzc_argum
   return wzc_typed_write(instance, address, 0, bytes, end, 1);
 }
 
-/* A place in a list of arguments, from NAME_arguments. The guest's own list stays where it is. */
+/* A place in a list of arguments, from wzc_NAME_arguments. The guest's own list stays where it is. */
 typedef struct wzc_arguments {
   wzc_instance *wzc_owner;
   size_t wzc_word;
   wzc_typed_list wzc_list;
 } wzc_arguments;
 
-WZC_ACCESSOR wzc_typed_arguments(wzc_instance *instance, size_t word, uint32_t address,
-                                 wzc_arguments *out) {
+WZC_ACCESSOR wzc_typed_first_argument(wzc_instance *instance, size_t word, uint32_t address,
+                                      wzc_arguments *out) {
   wzc_typed_list in_a_row = {WZC_TYPED_INTEGERS_END, WZC_TYPED_FLOATS_END, address, 0};
   out->wzc_owner = instance;
   out->wzc_word = word;

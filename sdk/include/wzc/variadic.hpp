@@ -146,6 +146,9 @@ class arguments {
   // T is a number or a pointer, as it was passed.
   template <class T>
   result<received<T>> try_next() noexcept {
+    static_assert(
+        !detail::is_wasm<Library> || !(std::is_same_v<T, long> || std::is_same_v<T, unsigned long>),
+        "wzc: say how wide this is in the guest: long long, or long_t or ulong_t");
     constexpr bool is_float = std::is_floating_point_v<T>;
     using promoted = std::conditional_t<detail::is_integer<T> && sizeof(T) < 4, int, T>;
     using passed = std::conditional_t<is_float, double, promoted>;

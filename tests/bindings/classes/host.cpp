@@ -57,6 +57,14 @@ static void objects(p::sandbox &box) {
   CHECK_THROWS(box.Animal_breed(zoo::Diet::None)->legs(), "is null");
 }
 
+static void members_from_elsewhere(p::sandbox &box) {
+  auto aviary = box.make<zoo::Aviary>(12);
+  CHECK(aviary->bars.unchecked() == 12 && aviary->shut().unchecked() == 3);
+  CHECK(aviary->open(1).unchecked() == 1 && aviary->open(1.0).unchecked() == 2);
+  auto lock = box.make<zoo::Cage::Lock>();
+  CHECK(lock->turn(7).unchecked() == 7 && lock->turn(7u).unchecked() == -3);
+}
+
 static void exceptions(p::sandbox &box) {
   CHECK_THROWS(box.fail(1), "uncaught exception: the gate is open");
   CHECK_THROWS(box.fail(2), "an object of the mangled type i");
@@ -77,5 +85,6 @@ int main() {
   p::sandbox box;
   functions(box);
   objects(box);
+  members_from_elsewhere(box);
   exceptions(box);
 }

@@ -4,7 +4,7 @@
 wzc c++ "$here/zoo.cpp" --export-header="$here/zoo.hpp" -o park.wasm 2> warnings
 diff /dev/null warnings
 bind park
-sed -n '/^\/\/ Left out/,/^$/p' park.wzc.hpp | grep '^//.' | grep -v '::feed(' | diff - "$here/left_out.txt"
+sed -n '/^\/\/ Left out/,/^$/p' park.wzc.hpp | grep '^//.' | grep -v -e '::feed(' -e '::turn(' | diff - "$here/left_out.txt"
 grep -A100 'it is C++, which only the C++ bindings have' park.typed.h | grep -qx '//   zoo::cube'
 
 g++ -std=c++17 "${flags[@]}" "${sanitize[@]}" "$here/host.cpp" ./park.so "${runtime[@]}" -o host

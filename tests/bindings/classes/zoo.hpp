@@ -94,6 +94,31 @@ class Lion final : public Named, public Animal {
   Size size_{2, 1};
 };
 
+class Cage {
+ public:
+  class Lock;
+  explicit Cage(int bars) : bars(bars) {}
+  int open(int) { return 1; }
+  friend bool operator==(const Cage &, const Cage &) { return true; }
+  int bars;
+
+ protected:
+  int shut() { return 3; }
+};
+struct Aviary : Cage {
+  using Cage::Cage;
+  using Cage::open;
+  using Cage::shut;
+  int open(double) { return 2; }
+};
+class Cage::Lock {
+ public:
+  int turn(const int &times) { return times; }
+  int turn(double) { return -1; }
+  int turn(char32_t) { return -2; }
+  int turn(unsigned) { return -3; }
+};
+
 int weigh(const Animal &);
 int weigh_copy(Lion);
 

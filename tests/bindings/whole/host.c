@@ -80,9 +80,9 @@ static void log_message(whole *lib, whole_void_ptr context, whole_char_ptr forma
   int64_t third, fourth;
   double fifth;
   (void)context;
-  CHECK_OK(whole_format(lib, format, list, message, sizeof message));
+  CHECK_OK(wzc_whole_format(lib, format, list, message, sizeof message));
   CHECK_CONTAINS(message, "text -1 -2 1099511627776 0.5|123|12345678");
-  CHECK_OK(whole_arguments(lib, list, &each));
+  CHECK_OK(wzc_whole_arguments(lib, list, &each));
   CHECK_OK(wzc_next_pointer(&each, &first.address));
   CHECK_OK(wzc_next_int(&each, &second));
   CHECK_OK(wzc_next_long(&each, &third));
@@ -102,11 +102,11 @@ static void variable_arguments(whole *lib) {
   whole_list_logger none = {0};
   wzc_callback added;
   double sum;
-  CHECK_OK(whole_pack(lib, list, 5, &pack));
+  CHECK_OK(wzc_whole_pack(lib, list, 5, &pack));
   CHECK_OK(whole_total_typed(lib, text(lib, "idLls"), pack, &sum));
   CHECK(sum == 13);
   list[0] = wzc_int(1LL << 32);
-  CHECK_STATUS(whole_pack(lib, list, 1, &pack), WZC_ERROR_OUT_OF_RANGE);
+  CHECK_STATUS(wzc_whole_pack(lib, list, 1, &pack), WZC_ERROR_OUT_OF_RANGE);
   CHECK_OK(whole_logger_add(lib, log_message, NULL, &added, &logger));
   CHECK_OK(whole_log_to_typed(lib, logger, none));
   CHECK_EQUAL(log_count, 1);
@@ -124,11 +124,11 @@ static void files(whole *lib) {
   whole_FILE_ptr input, upper;
   whole_long_t count;
   CHECK(fputs("wxyz", real) >= 0 && fflush(real) == 0);
-  CHECK_OK(whole_file_open(lib, &from, &input));
-  CHECK_OK(whole_file_open(lib, &to, &upper));
+  CHECK_OK(wzc_whole_file_open(lib, &from, &input));
+  CHECK_OK(wzc_whole_file_open(lib, &to, &upper));
   CHECK_OK(whole_copy_upper_typed(lib, input, upper, &count));
-  CHECK_OK(whole_file_close(lib, &to));
-  CHECK_OK(whole_file_close(lib, &from));
+  CHECK_OK(wzc_whole_file_close(lib, &to));
+  CHECK_OK(wzc_whole_file_close(lib, &from));
   CHECK(count == 3 && !strcmp(output, "XYZ") && fclose(real) == 0);
 }
 

@@ -31,6 +31,8 @@ static void numbers(w::sandbox &lib) {
   span->byte = wide + 256;
   span->count = 65535;
   span->count += 2;
+  span->count |= 0x8000;
+  span->count &= ~0x8000u;
   span->small = -8;
   CHECK(span->byte.unchecked() == 5 && span->count.unchecked() == 1 && span->small.unchecked() == -8);
 
@@ -44,7 +46,7 @@ static void variables(w::sandbox &lib) {
   lib.log_level() = 2;
   lib.log_level() += 5;
   CHECK_EQUAL(lib.current_level().unchecked(), 7);
-  CHECK(lib.greeting().address().read_string(5).unchecked() == "hello");
+  CHECK(lib.greeting().read_string(5).unchecked() == "hello");
   CHECK(lib.origin()->part.unchecked() == 2.5 && lib.whole_pi().unchecked() == 3.25);
   CHECK_EQUAL(lib.per_thread().unchecked(), -4);
   CHECK(lib.is_failed(w::WHOLE_FAILED).unchecked());
@@ -120,7 +122,7 @@ static void variable_arguments(w::sandbox &lib) {
     CHECK(each.template next<w::ptr<char>>().read_string(4).unchecked() == "text");
     CHECK_EQUAL(each.template next<short>().unchecked(), -1);
     CHECK_EQUAL(each.template next<w::long_t>().unchecked(), -2);
-    CHECK_EQUAL(each.template next<int64_t>().unchecked(), 1LL << 40);
+    CHECK_EQUAL(each.template next<long long>().unchecked(), 1LL << 40);
     CHECK(each.template next<float>().unchecked() == 0.5);
     for (int n = 1; n <= 3; n++) CHECK_EQUAL(each.template next<int>().unchecked(), n);
     for (int n = 1; n <= 8; n++) CHECK(each.template next<double>().unchecked() == n);
@@ -154,7 +156,7 @@ static void files(w::sandbox &lib) {
   std::FILE *real = std::tmpfile();
   CHECK_EQUAL(write(fileno(real), "xyz", 3), 3);
   {
-    auto over = lib.file_over(fileno(real), "r");
+    auto over = lib.file_over(fileno(real), "rb");
     CHECK_EQUAL(lib.copy_upper(over, to).unchecked(), 2);
     CHECK_EQUAL(lib.close_it(to).unchecked(), 0);
   }

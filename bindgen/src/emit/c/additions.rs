@@ -73,8 +73,9 @@ impl CWriter<'_> {
         let any = self.handle(&CType::pointer(CType::Void));
         let (instance, word) = (self.instance(), interface.machine.word_size());
         let params = [format!("{any} list"), "wzc_arguments *out".into()];
-        let body = format!("return wzc_typed_arguments({instance}, {word}, list.address, out);");
-        self.accessor("arguments", &params, &[body]);
+        let body =
+            format!("return wzc_typed_first_argument({instance}, {word}, list.address, out);");
+        self.service("arguments", &params, &[body]);
         if !interface.has_heap() {
             return;
         }
@@ -88,9 +89,11 @@ impl CWriter<'_> {
             ),
             "WZC_POINTER(out)->address = (uint32_t)address;".into(),
             "if (status != WZC_OK) return status;".into(),
-            format!("return wzc_typed_pack({instance}, {word}, list, count, (uint32_t)address);"),
+            format!(
+                "return wzc_typed_write_pack({instance}, {word}, list, count, (uint32_t)address);"
+            ),
         ];
-        self.accessor("pack", &params, &body);
+        self.service("pack", &params, &body);
         if !interface.helpers.contains(helper::FORMAT) {
             return;
         }
@@ -119,7 +122,13 @@ impl CWriter<'_> {
             format!("freed = {free}(sandbox, buffer);"),
             "return status != WZC_OK ? status : freed;".into(),
         ];
-        self.accessor("format", &params, &body);
+        self.service("format", &params, &body);
+    }
+
+    /// A function that takes the host's own memory, so no export may be able to take its name.
+    fn service(&mut self, stem: &str, params: &[String], body: &[String]) {
+        let params = [&[format!("{} *sandbox", self.name)], params].concat();
+        self.define(&format!("WZC_ACCESSOR wzc_{}_{stem}", self.name), &params, body);
     }
 
     fn files(&mut self) {
@@ -140,7 +149,7 @@ impl CWriter<'_> {
             "WZC_POINTER(out)->address = (uint32_t)file->wzc_stream;".into(),
             format!("return wzc_typed_file_opened({instance}, file, status);"),
         ];
-        self.accessor("file_open", &[file.clone(), out(&handle)], &body);
+        self.service("file_open", &[file.clone(), out(&handle)], &body);
         for (verb, export) in [("flush", helper::FILE_FLUSH), ("close", helper::FILE_CLOSE)] {
             let call = format!("{}(sandbox, file->wzc_stream, &failed)", self.export(export));
             let mut body = vec![
@@ -151,7 +160,7 @@ impl CWriter<'_> {
                 body.push(format!("wzc_typed_file_end({instance}, file);"));
             }
             body.push("return status == WZC_OK && failed ? WZC_ERROR_SYSTEM : status;".into());
-            self.accessor(&format!("file_{verb}"), std::slice::from_ref(&file), &body);
+            self.service(&format!("file_{verb}"), std::slice::from_ref(&file), &body);
         }
     }
 
@@ -169,7 +178,7 @@ impl CWriter<'_> {
                 self.instance()
             ),
         ];
-        self.accessor("exception_text", &["char *host".into(), "size_t capacity".into()], &body);
+        self.service("exception_text", &["char *host".into(), "size_t capacity".into()], &body);
     }
 
     fn pointer_calls(&mut self) {

@@ -172,7 +172,8 @@ impl CxxWriter<'_> {
                 let types: Vec<_> =
                     params.iter().map(|ty| self.chosen_by(&self.canonical(ty))).collect();
                 if !seen.insert(types.clone()) {
-                    let name = format!("{}({})", function.name.qualified(), types.join(", "));
+                    let own: Vec<_> = params.iter().map(|ty| self.chosen_by(ty)).collect();
+                    let name = format!("{}({})", function.name.qualified(), own.join(", "));
                     classes.left_out.push((
                         name,
                         "it has the same types in the host as another overload".into(),
