@@ -49,6 +49,7 @@ scripts! {
     drop_in needs ["gcc", "git", "patch"];
     env needs ["cmake", "g++"];
     foreign needs ["cc"];
+    generated needs ["g++"];
     hostile needs ["g++", "clang++-19"];
     misuse needs ["g++", "clang++-19"];
     portable needs ["g++", "clang++-19", "script"];
@@ -56,6 +57,7 @@ scripts! {
     shim needs ["gcc"];
     shim_hostile needs ["gcc"];
     whole needs ["g++", "clang++-19"];
+    xml needs ["g++", "make"];
 }
 
 scripts! {
@@ -67,12 +69,14 @@ scripts! {
     x86_64_drop_in = drop_in for "x86-64" needs ["gcc", "git"];
     x86_64_env = env for "x86-64" needs ["cmake", "g++", "ninja"];
     x86_64_exceptions = exceptions for "x86-64" needs ["g++", "clang++-19"];
+    x86_64_generated = generated for "x86-64" needs ["g++"];
     x86_64_hostile = hostile for "x86-64" needs ["g++", "clang++-19"];
     x86_64_portable = portable for "x86-64" needs ["g++"];
     x86_64_shapes = shapes for "x86-64" needs ["g++", "clang++-19"];
     x86_64_shim = shim for "x86-64" needs ["gcc"];
     x86_64_shim_hostile = shim_hostile for "x86-64" needs ["gcc"];
     x86_64_whole = whole for "x86-64" needs ["g++", "clang++-19"];
+    x86_64_xml = xml for "x86-64" needs ["g++", "make"];
 }
 
 /// Whether the kernel can confine a process, and grant it a directory.
