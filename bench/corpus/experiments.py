@@ -11,7 +11,7 @@ from pathlib import Path
 
 from toolchain.cache import ROOT, Command, ToolError, run
 
-from . import archives, guests, timing
+from . import archives, drop_in, guests, timing
 from .elf import code_bytes
 from .engines import Engine, Host, Native, Wzc, link_flags
 from .results import Results
@@ -180,6 +180,10 @@ def archive_costs(plan: Plan, results: Results) -> None:
     results.guest_call_nanoseconds["add"] = times
 
 
+def git(plan: Plan, results: Results) -> None:
+    results.git_nanoseconds = drop_in.git_times(plan.wzc, plan.effort)
+
+
 def criterion(plan: Plan, results: Results) -> None:
     progress("running cargo bench\n")
     with tempfile.TemporaryDirectory() as home:
@@ -206,6 +210,7 @@ EXPERIMENTS: dict[str, Callable[[Plan, Results], None]] = {
     "criterion": criterion,
     "archives": archive_run_time,
     "archive-costs": archive_costs,
+    "git": git,
 }
 # These need none of the libraries that are built from source for every engine.
-SELF_CONTAINED = {"debug-files", "scaling", "archives", "archive-costs"}
+SELF_CONTAINED = {"debug-files", "scaling", "archives", "archive-costs", "git"}

@@ -28,6 +28,7 @@ class Results:
     debug_costs: Grid = field(default_factory=dict)
     archive_costs: Grid = field(default_factory=dict)
     guest_call_nanoseconds: Grid = field(default_factory=dict)
+    git_nanoseconds: Grid = field(default_factory=dict)
 
 
 def select(grid: Grid, rows: Iterable[str]) -> Grid:

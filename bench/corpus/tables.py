@@ -73,5 +73,6 @@ def markdown(results: Results) -> str:
         _ratios("Archives of assembly", select(archives, HARD_ARCHIVES), "ms", 1e6),
         _table("Compiling the archives", _cells(results.archive_costs, 1, 2)),
         _ratios("A call of each kind of guest", results.guest_call_nanoseconds, "ns", 1),
+        _ratios("git over a sandboxed zlib", results.git_nanoseconds, "ms", 1e6),
     ]
     return "".join(parts).rstrip()

@@ -129,8 +129,11 @@ impl<'a> ShimWriter<'a> {
             is_creating |= is_new;
             given = given.or((!is_new).then_some((name, rule.is_optional)));
         }
-        let fresh =
-            if is_creating && rule.has_own_sandbox { "wzc_new_box()" } else { "wzc_thread_box()" };
+        let fresh = if is_creating && rule.has_own_sandbox {
+            "wzc_new_box(WZC_SHIM_CALLBACKS > 0)"
+        } else {
+            "wzc_thread_box()"
+        };
         let name = &rule.name;
         let (handle, sandbox) = match given {
             Some((given, is_optional)) => (

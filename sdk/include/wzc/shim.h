@@ -7,10 +7,11 @@
  *
  * Before including this, the library defines:
  *
- *   WZC_SHIM_WORD       the bytes of a pointer in guest memory
- *   WZC_SHIM_KEPT       the first members of a handle
- *   WZC_SHIM_CALLBACKS  how many kinds of callback there are
- *   WZC_SHIM_SHARES     how many things a handle may hold in the guest, beside its object
+ *   WZC_SHIM_WORD          the bytes of a pointer in guest memory
+ *   WZC_SHIM_KEPT          the first members of a handle
+ *   WZC_SHIM_CALLBACKS     how many kinds of callback there are
+ *   WZC_SHIM_SHARED_CALLS  whether a thread's sandbox may call any
+ *   WZC_SHIM_SHARES        how many things a handle may hold in the guest, beside its object
  *   wzc_shim_new, wzc_shim_malloc, wzc_shim_free, which call the guest */
 
 #ifndef WZC_SHIM_H

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from itertools import chain
 
 LONG = 32 if os.environ["WZC_GUEST"] == "wasm32" else 64
 
@@ -125,4 +126,4 @@ def leaves(rng, of, path="", bits=None):
             paths = [f"{it}[{index}]" for it in paths for index in range(length)]
         found.append([leaf for it in paths for leaf in leaves(rng, member.type, it, member.bits)])
     found = [it for it in found if it]
-    return rng.choice(found) if of.keyword == "union" and found else sum(found, [])
+    return rng.choice(found) if of.keyword == "union" and found else list(chain(*found))

@@ -16,7 +16,8 @@ enum {
   WZC_MOST_BYTES = 1 << 30, /* of one buffer, and of all that one call takes from the guest */
   WZC_PIECE = 1 << 20,      /* of a buffer that goes in pieces */
   WZC_ARENA = 2 * WZC_PIECE + 65536,
-  WZC_MOST_CURSORS = 4
+  WZC_MOST_CURSORS = 4,
+  WZC_CALLBACK_STACK = 96 << 10 /* for the copies of nested structs, and the host's function */
 };
 
 /* One allocation, in the host or in the guest. */
@@ -212,10 +213,11 @@ WZC_SHIM void wzc_release_box(void *released) {
 
 /* With no users yet. The guest gets no files, and nothing else of the system but clocks and random
  * numbers. */
-WZC_SHIM wzc_box *wzc_new_box(void) {
+WZC_SHIM wzc_box *wzc_new_box(bool may_call_back) {
   wzc_box *box = calloc(1, sizeof *box);
   wzc_options options = WZC_OPTIONS_INIT;
   options.user_data = box;
+  if (may_call_back) options.callback_stack = WZC_CALLBACK_STACK;
   if (box && wzc_shim_new(&options, &box->instance) == WZC_OK) {
     pthread_mutexattr_t recursive;
     pthread_mutexattr_init(&recursive);
@@ -246,7 +248,7 @@ WZC_SHIM wzc_box *wzc_thread_box(void) {
   pthread_once(&once, wzc_make_thread_key);
   wzc_box *old = wzc_has_thread_key ? pthread_getspecific(wzc_thread_key) : NULL;
   if (old && !__atomic_load_n(&old->is_dead, __ATOMIC_RELAXED)) return old;
-  wzc_box *box = wzc_new_box();
+  wzc_box *box = wzc_new_box(WZC_SHIM_SHARED_CALLS);
   /* If the thread cannot keep it, it lasts for one call and its handles. */
   if (wzc_has_thread_key && pthread_setspecific(wzc_thread_key, box) == 0) {
     wzc_retain_box(box);
