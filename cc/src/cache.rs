@@ -90,12 +90,6 @@ fn digest(folder: &Path) -> io::Result<String> {
 }
 
 fn root() -> Outcome<PathBuf> {
-    let under = |variable, path| {
-        let folder = env::var_os(variable).filter(|folder| !folder.is_empty())?;
-        std::path::absolute(Path::new(&folder).join(path)).ok()
-    };
-    under("WZC_CACHE", "cc")
-        .or_else(|| under("XDG_CACHE_HOME", "wzc/cc"))
-        .or_else(|| under("HOME", ".cache/wzc/cc"))
-        .ok_or_else(|| Failure::usage("there is no cache folder: set HOME or WZC_CACHE"))
+    let missing = || Failure::usage("there is no cache folder: set HOME or WZC_CACHE");
+    files::cache_folder("cc").ok_or_else(missing)
 }

@@ -43,6 +43,17 @@ pub fn check_distinct(other: &Path, output: &Path) -> Outcome {
     Ok(())
 }
 
+/// Where one part of wzc keeps what it can make again. It need not exist yet.
+pub fn cache_folder(part: &str) -> Option<PathBuf> {
+    let under = |(variable, path)| {
+        let folder = std::env::var_os(variable).filter(|folder| !folder.is_empty())?;
+        std::path::absolute(Path::new(&folder).join(path).join(part)).ok()
+    };
+    [("WZC_CACHE", ""), ("XDG_CACHE_HOME", "wzc"), ("HOME", ".cache/wzc")]
+        .into_iter()
+        .find_map(under)
+}
+
 /// Output that is ready but not yet in place. Stage all files of a set before committing any.
 pub struct Staged<'a> {
     path: &'a Path,

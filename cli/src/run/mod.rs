@@ -1,5 +1,6 @@
 //! `wzc run`: a WASI command, or one export of any module.
 
+mod cache;
 mod grants;
 mod program;
 mod values;
@@ -33,6 +34,9 @@ pub struct Args {
     /// Accept a module that imports functions which nothing defines, and trap if it calls one
     #[arg(long)]
     trap_unknown_imports: bool,
+    /// Compile the guest again, and keep nothing
+    #[arg(long)]
+    no_cache: bool,
     #[command(flatten)]
     pipeline: Pipeline,
     /// A guest, or a compiled .so file. All that follows it goes to the guest
@@ -49,7 +53,7 @@ pub fn run(args: Args) -> Outcome {
     let (file, operands) = args.command.split_at(1);
     let path = Path::new(&file[0]);
     let config = args.grants.config(if args.invoke.is_some() { file } else { &args.command })?;
-    let program = Program::load(path, &args.pipeline)?;
+    let program = Program::load(path, &args.pipeline, !args.no_cache)?;
     let module = &program.module;
     let (function, arguments) = match &args.invoke {
         Some(export) => invocation(path, module, export, operands)?,

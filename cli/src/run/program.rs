@@ -5,55 +5,92 @@ use std::path::Path;
 use wzc_abi::descriptor::MAGIC;
 use wzc_command::failure::{Failure, Outcome};
 use wzc_command::{files, progress};
-use wzc_compiler::Compilation;
+use wzc_compiler::{Compilation, Options};
 use wzc_runtime::{Module, TrapReport};
 
+use super::cache::CachedModule;
 use crate::compile;
 use crate::pipeline::Pipeline;
 
 pub struct Program<'a> {
     pub path: &'a Path,
     pub module: Module,
-    /// The guest and what became of it, unless the file was compiled already.
-    compiled_here: Option<(Vec<u8>, Compilation)>,
+    /// Unless the file was compiled already.
+    guest: Option<GuestFile>,
+}
+
+struct GuestFile {
+    file: Vec<u8>,
+    options: Options,
+    /// Unless its code came from the cache.
+    compilation: Option<Compilation>,
 }
 
 impl<'a> Program<'a> {
-    pub fn load(path: &'a Path, pipeline: &Pipeline) -> Outcome<Self> {
+    pub fn load(path: &'a Path, pipeline: &Pipeline, may_cache: bool) -> Outcome<Self> {
         let limit = wzc_compiler::MAX_INPUT.max(wzc_abi::limits::MAX_FILE as usize);
         let mut file = files::read(path, limit)?;
         wzc_cc::remove_launcher(&mut file);
-        let load = |file| pipeline.load(file).map_err(|error| Failure::of_runtime(path, error));
+        let load =
+            |file: &[u8]| pipeline.load(file).map_err(|error| Failure::of_runtime(path, error));
         // The compiler knows what to advise for any other ELF file. One with type 3 is a shared object.
         let is_compiled = file.starts_with(b"\x7fELF")
             && file.get(16..18) == Some(&[3, 0])
-            && file.windows(MAGIC.len()).any(|bytes| bytes == MAGIC);
+            && contains(&file, &MAGIC);
         if is_compiled {
-            return Ok(Self { path, module: load(&file)?, compiled_here: None });
+            return Ok(Self { path, module: load(&file)?, guest: None });
         }
-        let mut options = pipeline.options(&compile::default_name(path));
-        options.maps_code = true;
+        let options = pipeline.options(&compile::default_name(path));
+        let cached =
+            (may_cache && !pipeline.unchecked).then(|| CachedModule::of(&file, &options)).flatten();
+        // An entry that does not verify is replaced.
+        if let Some(module) = cached.as_ref().and_then(|it| load(&it.read()?).ok()) {
+            return Ok(Self {
+                path,
+                module,
+                guest: Some(GuestFile { file, options, compilation: None }),
+            });
+        }
         let compilation =
-            progress::show("compiling", || wzc_compiler::compile_and_explain(&file, &options))
-                .map_err(|error| Failure::refused(path, error))?;
+            compile_with_map(&file, &options).map_err(|error| Failure::refused(path, error))?;
+        let module = load(&compilation.file)?;
+        cached.inspect(|it| it.write(&compilation.file));
         Ok(Self {
             path,
-            module: load(&compilation.file)?,
-            compiled_here: Some((file, compilation)),
+            module,
+            guest: Some(GuestFile { file, options, compilation: Some(compilation) }),
         })
     }
 
     /// Having no debug information is ordinary, and gets no note.
     pub fn explain(&self, report: TrapReport<'_>) -> String {
-        let written = self.compiled_here.as_ref().map(|(guest, it)| wzc_debug::write(guest, it));
+        let written = self.guest.as_ref().and_then(|guest| match &guest.compilation {
+            Some(compilation) => Some(wzc_debug::write(&guest.file, compilation)),
+            // Only the compiler knows which code each line has become.
+            None if contains(&guest.file, b".debug_line") => Some(wzc_debug::write(
+                &guest.file,
+                &compile_with_map(&guest.file, &guest.options).ok()?,
+            )),
+            None => None,
+        });
         match written {
             Some(debug) if debug.shortfall.is_none() => {
                 wzc_symbols::explain_with(&report, &debug.bytes, &debug.bytes)
             }
-            None if wzc_symbols::debug_path(self.path).exists() => {
+            None if self.guest.is_none() && wzc_symbols::debug_path(self.path).exists() => {
                 wzc_symbols::explain(&report, self.path)
             }
             _ => wzc_symbols::demangle(&report),
         }
     }
+}
+
+fn compile_with_map(guest: &[u8], options: &Options) -> Result<Compilation, wzc_compiler::Error> {
+    let mut options = options.clone();
+    options.maps_code = true;
+    progress::show("compiling", || wzc_compiler::compile_and_explain(guest, &options))
+}
+
+fn contains(file: &[u8], part: &[u8]) -> bool {
+    file.windows(part.len()).any(|bytes| bytes == part)
 }

@@ -161,6 +161,34 @@ fn run_verifies_a_compiled_file() {
 }
 
 #[test]
+fn run_keeps_what_it_has_compiled_and_verifies_it() {
+    let folder = scratch();
+    let returning = |number: u32, flags: &[&str]| {
+        let text = format!("(module (func (export \"f\") (result i32) i32.const {number}))");
+        fs::write(folder.path().join("m.wat"), text).unwrap();
+        let mut command = wzc();
+        command.current_dir(&folder).env("WZC_CACHE", folder.path()).arg("run").args(flags);
+        succeed(command.args(["--invoke", "f", "m.wat"])).trim().parse::<u32>().unwrap()
+    };
+    let cache = folder.path().join("run");
+    assert_eq!((returning(1, &["--no-cache"]), cache.exists()), (1, false));
+    assert_eq!(returning(1, &[]), 1);
+    let first = names(&cache).remove(0);
+    assert_eq!(returning(2, &[]), 2);
+    let second = names(&cache).into_iter().find(|name| *name != first).unwrap();
+
+    // An entry is what runs, unless it does not verify.
+    let mut entry = fs::read(cache.join(second)).unwrap();
+    fs::write(cache.join(&first), &entry).unwrap();
+    assert_eq!(returning(1, &[]), 2);
+    entry[0x1000] ^= 1;
+    fs::write(cache.join(&first), &entry).unwrap();
+    assert_eq!(returning(1, &[]), 1);
+    assert_ne!(fs::read(cache.join(&first)).unwrap(), entry);
+    assert_eq!((returning(1, &["--features=wasm2"]), names(&cache).len()), (1, 3));
+}
+
+#[test]
 fn a_closed_pipe_is_no_panic() {
     let folder = scratch();
     fs::write(folder.path().join("lib.wat"), ADD).unwrap();
