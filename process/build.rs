@@ -8,8 +8,8 @@ use std::env;
 use std::path::Path;
 use std::process::Command;
 
-/// `child/heap.c` includes the allocator of x86-64 guests.
-const ALLOCATOR: &str = "../cc/guest/x86-64/fast";
+/// `child/heap.c` includes the allocator of guests.
+const ALLOCATOR: &str = "../cc/guest/common/fast";
 const SOURCES: [&str; 5] = ["main.c", "conversation.c", "functions.c", "crossing.S", "heap.c"];
 const FLAGS: &str = "-std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -fvisibility=hidden -fPIE -pie \
     -rdynamic -s -pthread -Ichild -U_FORTIFY_SOURCE -Wl,--as-needed,-z,noexecstack,-z,noseparate-code";

@@ -121,6 +121,8 @@ passes! {
     Anchors = "anchors",
     /// Copies small functions into their callers.
     Inline = "inline",
+    /// Prefetches the addresses that `wzc cc` has marked.
+    Prefetch = "prefetch",
     /// Turns a `br_table` with few distinct ranges into comparisons.
     Switches = "switches",
     /// Makes variables of the slots in an x86-64 guest's frames.

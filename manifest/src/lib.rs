@@ -17,6 +17,9 @@ pub const UNUSED_MARGIN: u64 = 1 << 20;
 /// The name of an empty custom section, by which a Wasm guest asks that its first page trap.
 pub const NULL_PAGE_SECTION: &str = "wzc.null_page";
 
+/// Where a Wasm guest drops this `i32.const`, the operand below it is an address to prefetch.
+pub const PREFETCH_MARK: u32 = u32::from_le_bytes(*b"wzpf");
+
 /// How many zeroed bytes the C library has for its own use, from the thread pointer up.
 pub const THREAD_BLOCK: u64 = 1024;
 

@@ -1,4 +1,4 @@
-// The malloc of the whole process, in the shared memory. It is that of x86-64 guests, under a lock.
+// The malloc of the whole process, in the shared memory. It is that of guests, under a lock.
 #include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>

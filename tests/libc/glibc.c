@@ -7,6 +7,7 @@
 #include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <threads.h>
 
 struct pair { int key, order; };
@@ -61,4 +62,7 @@ int main(void) {
 
   void *library = dlopen("libmissing.so", RTLD_NOW);
   printf("\n%d %d %d\n", !library, !!dlerror(), !!__builtin_cpu_supports("sse2"));
+
+  char message[20];
+  printf("%s %s\n", basename("/usr/lib"), strerror_r(2, message, sizeof message));
 }

@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-enum { SLOTS = 500, PAGE = 4096 };
+// In Wasm the break moves by whole pages.
+enum { SLOTS = 500, BREAK = sizeof(long) == 4 ? 65536 : 70000 };
 static struct { unsigned char *start, byte; size_t length; } slots[SLOTS];
 
 static void check(const unsigned char *start, size_t length, int byte) {
@@ -28,7 +28,7 @@ static void shuffle(void) {
     switch (action) {
       case 2: check(slot->start = calloc(length, 1), length, 0); break;
       case 3:
-        assert((uintptr_t)(slot->start = memalign(alignment, length)) % alignment == 0);
+        assert((uintptr_t)(slot->start = aligned_alloc(alignment, length)) % alignment == 0);
         break;
       case 4: slot->start = malloc(length); break;
       default:
@@ -37,14 +37,8 @@ static void shuffle(void) {
     }
     assert((uintptr_t)slot->start % 16 == 0 && malloc_usable_size(slot->start) >= length);
     memset(slot->start, slot->byte = step, slot->length = length);
-    if (step % 3000 == 0) memset(sbrk(70000), 1, 70000);
+    if (step % 3000 == 0) memset(sbrk(BREAK), 1, BREAK);
   }
-}
-
-static unsigned char *map(size_t length) {
-  unsigned char *start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
-  assert(start != MAP_FAILED && (uintptr_t)start % PAGE == 0);
-  return start;
 }
 
 int main(void) {
@@ -55,18 +49,9 @@ int main(void) {
     void *volatile block = malloc(100 << 20);
     assert(block);
     free(block);
-    unsigned char *pages = map(100 << 20);
-    assert(!munmap(pages, PAGE) && !munmap(pages + PAGE, (100 << 20) - PAGE));
   }
 
-  unsigned char *pages = map(3 * PAGE);
-  check(pages, 3 * PAGE, 0);
-  memset(pages, 7, 3 * PAGE);
-  pages = mremap(pages, 3 * PAGE, 9 * PAGE, MREMAP_MAYMOVE);
-  assert(!madvise(pages, PAGE, MADV_DONTNEED));
-  printf("%d %d %d\n", pages[0], pages[PAGE], pages[3 * PAGE]);
-
-  volatile size_t too_much = SIZE_MAX / 2;
+  volatile size_t too_much = SIZE_MAX - 9;
   void *volatile results[] = {malloc(too_much), calloc(too_much, 4),
                               realloc(slots[0].start, too_much)};
   printf("%d %d %d %d\n", !results[0], !results[1], !results[2], errno == ENOMEM);

@@ -9,6 +9,10 @@ enum { SIZE = 8192, PAGE = 4096 };
 static _Alignas(PAGE) char a[SIZE], b[SIZE];
 static uint64_t digest;
 
+// The C libraries have different generators.
+static uint32_t state;
+static int random_number(void) { return (state = state * 1103515245 + 12345) >> 16; }
+
 static void note(long value) { digest = (digest ^ value) * 0x100000001b3; }
 static void note_place(const void *place) { note(place ? (const char *)place - a : -1); }
 static void note_order(int order) { note((order > 0) - (order < 0)); }
@@ -18,11 +22,11 @@ static void note_bytes(const char *start, size_t length) {
 }
 
 static void fill(char *start, size_t length) {
-  while (length--) *start++ = "abc\xe9"[rand() % 4];
+  while (length--) *start++ = "abc\xe9"[random_number() % 4];
 }
 
 static void report(const char *name) {
-  printf("%s %lx\n", name, digest);
+  printf("%s %llx\n", name, (unsigned long long)digest);
   digest = 0;
 }
 
@@ -49,7 +53,7 @@ int main(void) {
       note(stpcpy(copy, text) - copy);
       note(strlen(text)), note(strnlen(text, before));
       note_order(strcmp(text, copy)), note_order(memcmp(text, copy, length));
-      size_t changed = rand() % (length + 1);
+      size_t changed = random_number() % (length + 1);
       if (changed < length) text[changed] = before % 2 ? 'z' : '\xff';
       note_order(strcmp(text, copy)), note_order(strncmp(copy, text, before * 3));
       note_order(memcmp(text, copy, length)), note_order(memcmp(copy, text, changed));
@@ -65,7 +69,7 @@ int main(void) {
 
   for (int round = 0; round < 2000; round++) {
     char *rest, *volatile separators = memset(b, 0, 4);
-    fill(memset(a, 0, 20), rand() % 9), fill(separators, rand() % 4);
+    fill(memset(a, 0, 20), 1 + random_number() % 8), fill(separators, random_number() % 4);
     note_place(memccpy(a + 20, a, 'b', round % 9)), note_place(stpncpy(a + 30, separators, round % 9));
     note_place(strcasestr(a, separators)), note_order(strncasecmp(a, "ABC", round % 5));
     for (int i = 0; i < 4; i++) note_place(strtok_r(i ? NULL : a, separators, &rest));
@@ -76,7 +80,6 @@ int main(void) {
   report("tokens");
 
   char *copy = strndup("one two", 5), line[20] = "x";
-  printf("%s %s %s\n", copy, strcat(line, copy), basename("/usr/lib"));
-  printf("%s\n", strerror_r(2, line, sizeof line));
+  printf("%s %s\n", copy, strcat(line, copy));
   free(copy);
 }

@@ -16,16 +16,20 @@ const C_FLAGS: &str = "-g0 -std=gnu11 -Wall -Wextra -Wno-prio-ctor-dtor -Wno-unk
     -D_GNU_SOURCE -Dweak=__attribute__((__weak__))";
 
 /// Each archive, with the start of the paths of its sources.
-const ARCHIVES: [(&str, &[&str]); 8] = [
+const ARCHIVES: [(&str, &[&str]); 10] = [
+    (HEAP, &["common/fast/malloc", "common/fast/duplicates"]),
+    (STRINGS, &["common/fast/search", "common/fast/strings"]),
     (BEFORE_LIBC, &["wasm32/first/", "common/threads", "wasm32/start/initialize"]),
     (AFTER_LIBC, &["wasm32/last/"]),
     (PROGRAM, &["wasm32/start/program"]),
     (THREE_PARAMETERS, &["wasm32/start/main_with_environment"]),
     (UNBUFFERED, &["wasm32/start/unbuffered"]),
     (WORKING_DIRECTORY, &["common/working_directory"]),
-    (CORRECTIONS, &["common/corrections", "wasm32/zig/"]),
+    (CORRECTIONS, &["common/corrections"]),
     (SETJMP, &["wasm32/first/setjmp"]),
 ];
+pub const HEAP: &str = "heap.a";
+pub const STRINGS: &str = "strings.a";
 pub const BEFORE_LIBC: &str = "first.a";
 pub const AFTER_LIBC: &str = "last.a";
 pub const PROGRAM: &str = "program.a";
@@ -46,6 +50,12 @@ pub fn folder(toolchain: &Toolchain) -> Outcome<PathBuf> {
         for path in c_files().filter(|path| !path.starts_with("wasm32/cxx/")) {
             let mut command = toolchain.compiler(SourceLanguage::C, StandardHeaders::WithOurs)?;
             command.args(C_FLAGS.split(' ')).arg("-c").arg(sources.join(path));
+            if path.starts_with("common/fast/") {
+                // Or clang would make these functions call themselves.
+                command
+                    .args(["-fno-builtin", "-fno-strict-aliasing", "-I"])
+                    .arg(sources.join("wasm32/fast"));
+            }
             command.arg("-o").arg(object_of(path));
             commands.push(command);
         }

@@ -33,7 +33,7 @@ const BUILTINS: [&str; 4] = [
     "lib/wasi/libclang_rt.builtins-wasm32.a",
 ];
 /// The functions that our corrections wrap. An export of one would get the wrapper's name.
-const WRAPPED_FOR_ZIG: [&str; 3] = ["log2", "log10", "realloc"];
+const WRAPPED_FOR_ZIG: [&str; 2] = ["log2", "log10"];
 /// What the compiler and the linker say of C++ that throws, if it cannot.
 const SIGNS_OF_EXCEPTIONS: [&str; 3] =
     ["with exceptions disabled", "symbol: __cxa_throw", "symbol: __cxa_begin_catch"];
@@ -180,6 +180,10 @@ fn c_libraries(toolchain: &Toolchain, plan: &LinkPlan) -> Outcome<Vec<OsString>>
         let missing = || Failure::usage("a target with threads needs wasi-sdk's sysroot");
         words.extend([found.ok_or_else(missing)?.into(), our(ours::SETJMP)]);
     } else {
+        // All of it, or one object of the C library's could bring half of another heap.
+        words.extend(["--whole-archive".into(), our(ours::HEAP)]);
+        words.extend((!plan.arguments.has_flag("-mno-simd128")).then(|| our(ours::STRINGS)));
+        words.push("--no-whole-archive".into());
         words.extend(["--undefined=__wasi_init_tp".into(), our(ours::BEFORE_LIBC)]);
         words.extend((!plan.is_library).then(|| our(ours::PROGRAM)));
         if plan.is_called {

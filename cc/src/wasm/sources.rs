@@ -13,11 +13,17 @@ macro_rules! embed {
 /// Each file's path in that folder, and its text.
 pub const FILES: &[(&str, &str)] = embed! {
     "common/corrections.c"
+    "common/fast/duplicates.c"
+    "common/fast/malloc.c"
+    "common/fast/search.c"
+    "common/fast/strings.c"
+    "common/fast/vectors.h"
     "common/threads.c"
     "common/working_directory.c"
     "wasm32/cxx/__config_site"
     "wasm32/cxx/exception_tag.c"
     "wasm32/cxx/threads.cpp"
+    "wasm32/fast/machine.h"
     "wasm32/first/clocks.c"
     "wasm32/first/mappings.c"
     "wasm32/first/one_thread.c"
@@ -26,6 +32,7 @@ pub const FILES: &[(&str, &str)] = embed! {
     "wasm32/first/time_zone.c"
     "wasm32/include/__typedef_sigset_t.h"
     "wasm32/include/__wzc_features.h"
+    "wasm32/include/__wzc_prefetch.h"
     "wasm32/include/pthread.h"
     "wasm32/include/setjmp.h"
     "wasm32/include/signal.h"
@@ -42,7 +49,6 @@ pub const FILES: &[(&str, &str)] = embed! {
     "wasm32/start/main_with_environment.c"
     "wasm32/start/program.c"
     "wasm32/start/unbuffered.c"
-    "wasm32/zig/realloc.c"
 };
 
 /// A folder that holds them.

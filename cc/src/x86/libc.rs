@@ -96,9 +96,10 @@ fn paths_in(folder: &str) -> impl Iterator<Item = &'static str> {
 
 /// Those whose objects are always linked.
 fn our_sources() -> impl Iterator<Item = &'static str> {
-    ["fast/", "glibc/", "system/", "../common/corrections", "../common/threads"]
+    ["fast/", "glibc/", "system/", "../common/corrections", "../common/fast/", "../common/threads"]
         .into_iter()
         .flat_map(paths_in)
+        .filter(|path| !path.ends_with(".h"))
 }
 
 fn object_of(folder: &Path, source: &Path) -> PathBuf {
@@ -210,6 +211,7 @@ impl LibcBuild<'_> {
         command.current_dir(folder);
         command.args([FLAGS].iter().chain(flags).flat_map(|flags| flags.split(' ')));
         command.arg("-I").arg(self.folder.join("source/include"));
+        command.arg("-I").arg(self.folder.join("common/fast"));
         for include in MUSL_INCLUDES.split(' ') {
             command.arg("-isystem").arg(self.toolchain.library.join("libc").join(include));
         }

@@ -53,6 +53,24 @@ fn behaves_as_natively(file: &str) {
 }
 
 #[test]
+fn wasm_guests_have_the_same_heap_and_strings() {
+    let folder = scratch();
+    let [native, guest] = ["native", "guest"].map(|name| folder.path().join(name));
+    let toolchains = [Some(fetch("zig")), have("clang-19").then(|| "clang-19".into())];
+    for name in ["heap.c", "strings.c"] {
+        let source = workspace().join("tests/libc").join(name);
+        succeed(Command::new("cc").arg("-w").arg(&source).arg("-o").arg(&native));
+        let expected = succeed(&mut Command::new(&native));
+        for toolchain in toolchains.iter().flatten() {
+            succeed(
+                wzc().env("WZC_TOOLCHAIN", toolchain).arg("cc").arg(&source).arg("-o").arg(&guest),
+            );
+            assert_eq!(succeed(wzc().arg("run").arg(&guest)), expected, "{name}, {toolchain:?}");
+        }
+    }
+}
+
+#[test]
 fn what_a_guest_cannot_do_fails_or_traps() {
     let folder = scratch();
     let guest = folder.path().join("guest");
@@ -78,5 +96,5 @@ macro_rules! programs {
     };
 }
 
-programs!(libc: files.c glibc.c heap.c numbers.c process.c streams.cpp strings.c);
+programs!(libc: files.c glibc.c heap.c mappings.c numbers.c process.c streams.cpp strings.c);
 programs!(archives: crypto.c deflate.c expat.c jpeg.c lz4.c png.c re2.cpp sodium.c sqlite3.c xxhash.c z.c zstd.c);

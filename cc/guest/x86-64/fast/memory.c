@@ -1,15 +1,11 @@
-// Copying, filling, comparing and searching. Short lengths take no loop.
+// Copying and filling. Short lengths take no loop.
 #include <string.h>
 #include <strings.h>
 
-#include "stand_ins.h"
-#include "vectors.h"
+#include <vectors.h>
 
 // From this length the host's wider loops repay the call.
-enum { LONG = 512, BLOCK = 4 * VECTOR };
-
-typedef uint64_t __attribute__((aligned(1))) unaligned64;
-typedef uint32_t __attribute__((aligned(1))) unaligned32;
+enum { LONG = 512 };
 
 // Moves from one to two values of a type, as one at each end.
 #define MOVE_ENDS(type)                                                        \
@@ -87,7 +83,7 @@ weak void *memset(void *destination, int byte, size_t length) {
     }
     return to;
   }
-  vector bytes = _mm_set1_epi8(byte);
+  vector bytes = splat(byte);
   if (length <= 32) {
     store(to, bytes), store(to + length - 16, bytes);
   } else if (length <= BLOCK) {
@@ -104,79 +100,3 @@ weak void *memset(void *destination, int byte, size_t length) {
 }
 
 weak void explicit_bzero(void *to, size_t length) { memset(to, 0, length); }
-
-static inline vector same_bytes(const unsigned char *a, const unsigned char *b, size_t i) {
-  return _mm_cmpeq_epi8(load(a + i), load(b + i));
-}
-
-weak int memcmp(const void *left, const void *right, size_t length) {
-  const unsigned char *a = left, *b = right;
-  size_t i = 0;
-  if (length >= VECTOR) {
-    for (; i + BLOCK < length; i += BLOCK) {
-      vector same = same_bytes(a, b, i) & same_bytes(a, b, i + 16) & same_bytes(a, b, i + 32) &
-                    same_bytes(a, b, i + 48);
-      if (_mm_movemask_epi8(same) != ALL_LANES) break;
-    }
-    for (size_t last = length - VECTOR;; i += VECTOR) {
-      if (i > last) i = last;
-      unsigned different = equal(load(a + i), load(b + i)) ^ ALL_LANES;
-      if (different) return i += first(different), a[i] - b[i];
-      if (i == last) return 0;
-    }
-  }
-  if (length >= 4) {
-    uint64_t different;
-    if (length >= 8) {
-      different = *(unaligned64 *)a ^ *(unaligned64 *)b;
-      if (!different) i = length - 8, different = *(unaligned64 *)(a + i) ^ *(unaligned64 *)(b + i);
-    } else {
-      different = *(unaligned32 *)a ^ *(unaligned32 *)b;
-      if (!different) i = length - 4, different = *(unaligned32 *)(a + i) ^ *(unaligned32 *)(b + i);
-    }
-    if (!different) return 0;
-    i += __builtin_ctzl(different) / 8;
-    return a[i] - b[i];
-  }
-  for (; i < length; i++) {
-    if (a[i] != b[i]) return a[i] - b[i];
-  }
-  return 0;
-}
-weak_alias(memcmp, bcmp);
-
-// The length may be more than there is memory, if the byte comes first.
-weak void *memchr(const void *start, int byte, size_t length) {
-  if (!length) return NULL;
-  vector wanted = _mm_set1_epi8(byte);
-  const char *text = start, *next = align_down(text);
-  unsigned found = equal(load(next), wanted) >> (text - next);
-  size_t i = 0;
-  while (!found) {
-    next += VECTOR;
-    if ((i = next - text) >= length) return NULL;
-    found = equal(load(next), wanted);
-  }
-  i += first(found);
-  return i < length ? (char *)text + i : NULL;
-}
-
-weak void *memmem(const void *start, size_t length, const void *wanted, size_t wanted_length) {
-  if (wanted_length > length) return NULL;
-  if (!wanted_length) return (void *)start;
-  const char *text = start, *needle = wanted;
-  size_t last = wanted_length - 1, places = length - last, i = 0;
-  // Only a place with the right first and last byte is compared in full.
-  vector head = _mm_set1_epi8(needle[0]), tail = _mm_set1_epi8(needle[last]);
-  for (; i + VECTOR <= places; i += VECTOR) {
-    unsigned likely = equal(load(text + i), head) & equal(load(text + i + last), tail);
-    for (; likely; likely &= likely - 1) {
-      const char *place = text + i + first(likely);
-      if (!memcmp(place, needle, last)) return (void *)place;
-    }
-  }
-  for (; i < places; i++) {
-    if (text[i] == *needle && !memcmp(text + i, needle, wanted_length)) return (void *)(text + i);
-  }
-  return NULL;
-}

@@ -152,6 +152,12 @@ impl Lifter<'_> {
             {
                 exit = Some(self.jump_table(&instruction, &decoder.decode(), entries)?);
             }
+            (Mnemonic::Movzx, Some(Purpose::Prefetch)) if x86::has_memory_operand(&instruction) => {
+                let mut prefetch = self.rebase(instruction)?;
+                prefetch.set_code(Code::Prefetcht0_m8);
+                prefetch.set_op0_kind(OpKind::Memory);
+                op = Some(Op::Plain(prefetch));
+            }
             _ if instruction.is_jmp_short_or_near() => exit = Some(Exit::Jump(target)),
             _ if instruction.is_jcc_short_or_near() => {
                 exit = Some(Exit::Branch {

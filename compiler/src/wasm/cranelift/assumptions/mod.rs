@@ -14,6 +14,7 @@
 //! | `jump_table` | It is `lea table; movsxd offset, [table + 4 * index]; add; jmp`, and offsets are from the table. |
 //! | `cold_mark` | `debugtrap` is an `int3`, and nothing else is: [`COLD_MARK`]. |
 //! | `sites` | A call and a jump table keep their source locations: [`Sites`]. |
+//! | `prefetch` | An unused load of a byte that may trap stays, as one `movzx` with its source location. |
 //! | `flags` | The flags that an instruction reads were all set by the last one that changed any. |
 //! | `bit_test` | `bt` may have a memory operand, which `legalise` removes. |
 
@@ -42,7 +43,11 @@ pub(super) const COLD_MARK: Mnemonic = Mnemonic::Int3;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Purpose {
     Call(Call),
-    JumpTable { entries: u32 },
+    JumpTable {
+        entries: u32,
+    },
+    /// The IR has no prefetch, so this is a load of a byte that nothing uses.
+    Prefetch,
 }
 
 /// The instructions that have a purpose, by source location.

@@ -188,6 +188,16 @@ fn sites() {
 }
 
 #[test]
+fn prefetch() {
+    let mark = wzc_manifest::PREFETCH_MARK;
+    let Generated { code, purposes, .. } =
+        optimised(&format!("(param i32) local.get 0 i32.const {mark} drop drop"));
+    let loads = code.iter().zip(purposes).filter(|(each, _)| x86::has_memory_operand(each));
+    let loads: Vec<_> = loads.map(|(each, purpose)| (each.mnemonic(), purpose)).collect();
+    assert!(matches!(loads[..], [(Mnemonic::Movzx, Some(Purpose::Prefetch))]), "{loads:?}");
+}
+
+#[test]
 fn cold_mark() {
     let marks = |hint: &str| {
         let generated = optimised(&format!("(param i32) local.get 0 {hint} if call $g end"));

@@ -27,7 +27,10 @@ impl Translator<'_, '_> {
             }
             Operator::GlobalGet { global_index } => self.get_global(global_index),
             Operator::GlobalSet { global_index } => self.set_global(global_index),
-            Operator::Drop => self.truncate(self.stack.len() - 1),
+            Operator::Drop => {
+                self.prefetch_if_marked();
+                self.truncate(self.stack.len() - 1);
+            }
             Operator::Select => {
                 let chosen = self.select();
                 self.push(chosen);

@@ -1,7 +1,8 @@
 //! Addresses, loads and stores, in linear memory and in the context.
 
 use super::{Translator, ir_type, trap_code};
-use crate::wasm::cranelift::assumptions::R15_BIAS;
+use crate::Pass;
+use crate::wasm::cranelift::assumptions::{Purpose, R15_BIAS};
 use cranelift_codegen::ir::types::{F32, F64, I8, I8X16, I16, I16X8, I32, I32X4, I64, I64X2};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Type, Value};
 use wasmparser::{MemArg, MemArgTarget, Operator};
@@ -9,6 +10,7 @@ use wzc_abi::context::Field;
 use wzc_abi::slot::{self, GUARD_SIZE};
 use wzc_abi::trap::Trap;
 use wzc_abi::types::ValType;
+use wzc_manifest::PREFETCH_MARK;
 
 /// The largest offset that the guard absorbs, with room for the widest access after it.
 const GUARDED_OFFSET: u64 = GUARD_SIZE as u64 - 4096;
@@ -19,6 +21,8 @@ pub(super) struct Regions {
     /// The first global is usually C's stack pointer.
     first_global: MemFlagsData,
     context: MemFlagsData,
+    /// No real load may reuse the value of one that stands for a prefetch.
+    prefetch: MemFlagsData,
 }
 
 impl Regions {
@@ -32,6 +36,7 @@ impl Regions {
             heap: heap.with_alias_region(region(0, "heap")),
             first_global: MemFlagsData::trusted().with_alias_region(region(1, "first global")),
             context: MemFlagsData::trusted().with_alias_region(region(2, "context")),
+            prefetch: heap.with_alias_region(region(3, "prefetch")),
         }
     }
 
@@ -158,6 +163,22 @@ impl Translator<'_, '_> {
             let vector = this.cast(vector, ty);
             this.builder.ins().extractlane(vector, lane)
         });
+    }
+
+    /// For a `drop`, whose operand may be the mark of a prefetch.
+    pub(super) fn prefetch_if_marked(&mut self) {
+        let Some(&[.., index, mark]) = self.stack.get(self.parked_height..) else { return };
+        if self.known_integer(mark) == Some(PREFETCH_MARK.into())
+            && self.type_of(index) == I32
+            && !self.source.module.memories.is_empty()
+            && self.optimises
+            && self.runs(Pass::Prefetch)
+        {
+            let (base, offset) = self.address(0, index, 0);
+            self.at_site(Purpose::Prefetch, |this| {
+                this.builder.ins().load(I8, this.regions.prefetch, base, offset)
+            });
+        }
     }
 
     /// The operands of a load or store at `index + offset`.

@@ -1,8 +1,6 @@
 // The functions on strings that libraries spend time in.
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 
 #include "vectors.h"
 
@@ -22,7 +20,7 @@ weak size_t strnlen(const char *text, size_t limit) {
 }
 
 static inline char *find_or_end(const char *text, int byte) {
-  vector wanted = _mm_set1_epi8(byte);
+  vector wanted = splat(byte);
   const char *next = align_down(text);
   unsigned found = (zeros(load(next)) | equal(load(next), wanted)) >> (text - next);
   while (!found) {
@@ -52,7 +50,7 @@ static inline int compare(const unsigned char *a, const unsigned char *b, size_t
       continue;
     }
     vector bytes = load(a + i);
-    unsigned ends = zeros(_mm_min_epu8(_mm_cmpeq_epi8(bytes, load(b + i)), bytes));
+    unsigned ends = zeros(least_lanes(same_lanes(bytes, load(b + i)), bytes));
     if (ends) return i += first(ends), i < limit ? a[i] - b[i] : 0;
     i += VECTOR;
   }
@@ -112,21 +110,4 @@ weak size_t strcspn(const char *text, const char *set) {
 weak char *strpbrk(const char *text, const char *set) {
   text += strcspn(text, set);
   return *text ? (char *)text : NULL;
-}
-
-// zig's versions of these three call its own malloc.
-
-weak char *strndup(const char *text, size_t limit) {
-  size_t length = strnlen(text, limit);
-  char *copy = malloc(length + 1);
-  if (copy) *(char *)mempcpy(copy, text, length) = 0;
-  return copy;
-}
-
-weak char *strdup(const char *text) { return strndup(text, SIZE_MAX); }
-
-weak wchar_t *wcsdup(const wchar_t *text) {
-  size_t size = (wcslen(text) + 1) * sizeof *text;
-  wchar_t *copy = malloc(size);
-  return copy ? memcpy(copy, text, size) : NULL;
 }

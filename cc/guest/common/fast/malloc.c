@@ -6,12 +6,11 @@
 // only when the heap would otherwise grow.
 #include <errno.h>
 #include <limits.h>
+#include <machine.h>
 #include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "stand_ins.h"
 
 struct chunk {
   size_t head;
@@ -19,7 +18,7 @@ struct chunk {
 };
 
 enum { USED = 1, FOLLOWS_FREE = 2, FLAGS = 15 };
-enum { HEADER = sizeof(size_t), ALIGNMENT = 16, SMALLEST = 32 };
+enum { HEADER = sizeof(size_t), ALIGNMENT = 16, SMALLEST = 4 * HEADER };
 // Below SMALL each size has a bin. From there, each power of two has 1 << SPLIT_BITS.
 enum { SMALL_BITS = 10, SMALL = 1 << SMALL_BITS, SPLIT_BITS = 3, BINS = 256 };
 // How many chunks of a bin that holds several sizes are tried.
@@ -49,7 +48,7 @@ static size_t size_for(size_t length) {
 
 static size_t bin_for(size_t size) {
   if (size < SMALL) return size / ALIGNMENT;
-  size_t power = 63 - __builtin_clzl(size);
+  size_t power = 63 - __builtin_clzll(size);
   size_t split = size >> (power - SPLIT_BITS) & ((1 << SPLIT_BITS) - 1);
   return SMALL / ALIGNMENT + ((power - SMALL_BITS) << SPLIT_BITS) + split;
 }
@@ -61,7 +60,7 @@ static void add_to_bin(struct chunk *chunk, size_t size) {
   at(chunk, size)->head |= FOLLOWS_FREE;
   if (chunk->next) chunk->next->previous = chunk;
   heap.bins[bin] = chunk;
-  heap.filled_bins[bin / 64] |= 1UL << bin % 64;
+  heap.filled_bins[bin / 64] |= 1ULL << bin % 64;
 }
 
 static void remove_from_bin(struct chunk *chunk) {
@@ -71,7 +70,7 @@ static void remove_from_bin(struct chunk *chunk) {
     return;
   }
   size_t bin = bin_for(size_of(chunk));
-  if (!(heap.bins[bin] = chunk->next)) heap.filled_bins[bin / 64] &= ~(1UL << bin % 64);
+  if (!(heap.bins[bin] = chunk->next)) heap.filled_bins[bin / 64] &= ~(1ULL << bin % 64);
 }
 
 static __attribute__((noinline)) void release(struct chunk *chunk) {
@@ -116,6 +115,10 @@ static void merge_quick_lists(void) {
 
 // Makes the top at least this large. It moves if something else has grown the memory.
 static int grow(size_t size) {
+  if (!heap.top && (size_t)(FIRST_HEAP_END - FIRST_HEAP) > 4 * ALIGNMENT) {
+    heap.top = FIRST_HEAP + (-(uintptr_t)(FIRST_HEAP + HEADER) & (ALIGNMENT - 1));
+    heap.end = FIRST_HEAP_END - HEADER;
+  }
   while (top_size() < size) {
     size_t needed = (size - top_size() + ALIGNMENT + WASM_PAGE - 1) / WASM_PAGE;
     // Each growth is a system call of the host's, so take a share more than is needed.
@@ -128,7 +131,7 @@ static int grow(size_t size) {
       size_t rest = top_size() < SMALLEST ? 0 : top_size();
       if (heap.top) at(heap.top, rest)->head = USED;
       if (rest) add_to_bin(at(heap.top, 0), rest);
-      heap.top = start + HEADER;
+      heap.top = start + ALIGNMENT - HEADER;
     }
     heap.end = start + pages * WASM_PAGE - HEADER;
     heap.pages += pages;
@@ -142,10 +145,10 @@ static struct chunk *find_free(size_t size) {
   for (int tries = 0; chunk && tries < TRIES; tries++, chunk = chunk->next) {
     if (size_of(chunk) >= size) return chunk;
   }
-  uint64_t larger = -2UL << bin % 64;
-  for (size_t word = bin / 64; word < BINS / 64; word++, larger = -1UL) {
+  uint64_t larger = -2ULL << bin % 64;
+  for (size_t word = bin / 64; word < BINS / 64; word++, larger = -1ULL) {
     uint64_t filled = heap.filled_bins[word] & larger;
-    if (filled) return heap.bins[word * 64 + __builtin_ctzl(filled)];
+    if (filled) return heap.bins[word * 64 + __builtin_ctzll(filled)];
   }
   return NULL;
 }
@@ -203,6 +206,8 @@ weak void *calloc(size_t count, size_t size) {
   size_t length;
   if (__builtin_mul_overflow(count, size, &length)) return errno = ENOMEM, NULL;
   char *untouched = heap.top > heap.highest_top ? heap.top : heap.highest_top;
+  // A memory that is imported need not start with zeros.
+  if (untouched < FIRST_HEAP_END) untouched = FIRST_HEAP_END;
   char *block = allocate(length);
   if (!block) return NULL;
   // Pages that the guest never touches cost the host nothing.
@@ -251,7 +256,7 @@ weak void *reallocarray(void *block, size_t count, size_t size) {
 weak void *memalign(size_t alignment, size_t length) {
   if (alignment & (alignment - 1)) return errno = EINVAL, NULL;
   if (alignment <= ALIGNMENT) return allocate(length);
-  if (length > LARGEST || alignment > LARGEST) return errno = ENOMEM, NULL;
+  if (length > LARGEST || alignment > LARGEST - length) return errno = ENOMEM, NULL;
   size_t size = size_for(length);
   char *block = allocate(size + alignment + SMALLEST);
   if (!block) return NULL;

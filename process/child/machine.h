@@ -1,6 +1,6 @@
-// What the allocator of x86-64 guests expects of its surroundings. heap.c includes it.
-#ifndef STAND_INS_H
-#define STAND_INS_H
+// What the allocator of guests expects of its surroundings. heap.c includes it.
+#ifndef MACHINE_H
+#define MACHINE_H
 
 #include <stddef.h>
 
@@ -8,6 +8,8 @@
 #define weak_alias(name, alias) extern int alias##_is_unused
 #define PAGESIZE 4096
 #define WASM_PAGE 65536
+#define FIRST_HEAP ((char *)0)
+#define FIRST_HEAP_END ((char *)0)
 
 // Adds pages to the heap, and returns the number of the first, or -1.
 static long __wzc_memory_grow(size_t pages);
