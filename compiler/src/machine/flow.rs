@@ -3,10 +3,12 @@
 //! Everything here wants the blocks in reverse postorder, so that an edge goes back exactly when its
 //! target's number is not above its source's.
 
+use super::graph::Predecessors;
 use super::{Block, BlockId, Callee, Exit, MachineFunction, Op, PerBlock};
 use crate::Obstacle;
 use iced_x86::{ConditionCode, Mnemonic, OpKind};
 use index_vec::index_vec;
+use smallvec::{SmallVec, smallvec};
 
 /// Work here is proportional to a block's loop depth, so deeper functions are left as they are.
 const MAX_DEPTH: usize = 24;
@@ -30,7 +32,7 @@ pub(super) struct Loops {
 impl Loops {
     /// Walks back from each back edge to its header. Inner headers come later in the order, so going
     /// backward finds their loops first, and a walk can then pass over each as a whole.
-    pub fn find(predecessors: &PerBlock<Vec<BlockId>>) -> Result<Self, Obstacle> {
+    pub fn find(predecessors: &PerBlock<Predecessors>) -> Result<Self, Obstacle> {
         let none = index_vec![None; predecessors.len()];
         let mut loops = Self { innermost: none.clone(), parent: none };
         for header in predecessors.indices().rev() {
@@ -81,15 +83,17 @@ impl Loops {
     }
 }
 
+pub(super) type Edges = SmallVec<[(BlockId, f32); 2]>;
+
 impl Block {
     /// Each distinct successor, with the probability of going there.
-    pub(super) fn edges(&self) -> Vec<(BlockId, f32)> {
+    pub(super) fn edges(&self) -> Edges {
         match self.exit {
-            Exit::Jump(next) => vec![(next, 1.0)],
+            Exit::Jump(next) => smallvec![(next, 1.0)],
             Exit::Branch { taken, other, .. } => {
-                vec![(taken, self.likelihood), (other, 1.0 - self.likelihood)]
+                smallvec![(taken, self.likelihood), (other, 1.0 - self.likelihood)]
             }
-            Exit::Invoke { next, pad, .. } => vec![(next, 1.0 - COLD), (pad, COLD)],
+            Exit::Invoke { next, pad, .. } => smallvec![(next, 1.0 - COLD), (pad, COLD)],
             Exit::Table { ref targets, .. } => {
                 let mut sorted = targets.clone();
                 sorted.sort_unstable();
@@ -98,7 +102,7 @@ impl Block {
                 let total: f32 = weights.iter().map(|(_, weight)| weight).sum();
                 weights.into_iter().map(|(target, weight)| (target, weight / total)).collect()
             }
-            Exit::TailCall(_) | Exit::Return | Exit::Trap(_) => Vec::new(),
+            Exit::TailCall(_) | Exit::Return | Exit::Trap(_) => SmallVec::new(),
         }
     }
 
@@ -160,7 +164,7 @@ impl MachineFunction {
     }
 
     /// A block is cold if all its predecessors are, or all its successors.
-    fn spread_cold(&mut self, predecessors: &PerBlock<Vec<BlockId>>) {
+    fn spread_cold(&mut self, predecessors: &PerBlock<Predecessors>) {
         for (id, predecessors) in predecessors.iter_enumerated().skip(1) {
             self.blocks[id].cold |=
                 predecessors.iter().all(|&from| from >= id || self.blocks[from].cold);
@@ -182,7 +186,7 @@ impl MachineFunction {
         [to, rival]: [BlockId; 2],
         condition: ConditionCode,
         loops: &Loops,
-        predecessors: &PerBlock<Vec<BlockId>>,
+        predecessors: &PerBlock<Predecessors>,
     ) -> f32 {
         let (block, target) = (&self.blocks[from], &self.blocks[to]);
         // Moves along an edge may stand between the branch and where it leads.
@@ -208,7 +212,7 @@ impl MachineFunction {
 /// Gives the first member a frequency of 1 and the others theirs, and returns how much comes back.
 fn propagate(
     members: &[BlockId],
-    edges: &PerBlock<Vec<(BlockId, f32)>>,
+    edges: &PerBlock<Edges>,
     iterations: &PerBlock<f32>,
     frequencies: &mut PerBlock<f32>,
 ) -> f32 {

@@ -3,7 +3,11 @@
 use super::ir::Framing;
 use super::{Block, BlockId, Exit, MachineFunction, Op, PerBlock, x86};
 use index_vec::index_vec;
+use smallvec::SmallVec;
 use std::collections::BTreeMap;
+
+/// Most blocks have few.
+pub(super) type Predecessors = SmallVec<[BlockId; 4]>;
 
 impl Block {
     pub fn empty(exit: Exit) -> Self {
@@ -122,8 +126,8 @@ impl MachineFunction {
     }
 
     /// Each block's distinct predecessors, in ascending order.
-    pub(super) fn predecessors(&self) -> PerBlock<Vec<BlockId>> {
-        let mut predecessors = self.per_block(Vec::new());
+    pub(super) fn predecessors(&self) -> PerBlock<Predecessors> {
+        let mut predecessors = self.per_block(Predecessors::new());
         for (id, block) in self.blocks.iter_enumerated() {
             for next in block.exit.successors() {
                 if predecessors[next].last() != Some(&id) {

@@ -67,8 +67,8 @@ pub(super) fn length(inst: &Inst, exit: &Exit) -> f32 {
 impl Forecast {
     pub fn of(function: &SsaFunction, live: &LiveIn, loops: &Loops) -> Self {
         let far = Future { next_use: 20.0 * HORIZON, ..Future::DEAD };
-        let all_far = |vars: &Vec<Var>| vars.iter().map(|&var| (var, far)).collect();
-        let mut at_start: AtStarts = live.iter().map(all_far).collect();
+        let all_far = |vars: &[Var]| vars.iter().map(|&var| (var, far)).collect();
+        let mut at_start: AtStarts = live.iter().map(|vars| all_far(vars)).collect();
         let mut after = function.per_block(Vec::new());
         let mut sweep = Sweep {
             futures: function.per_var((Future::DEAD, 0)),

@@ -6,6 +6,7 @@
 use crate::Obstacle;
 use crate::machine::ssa::{SsaFunction, Var};
 use crate::machine::{BlockId, PerBlock};
+use smallvec::SmallVec;
 
 /// The most live variables, summed over the blocks, for each instruction of the function.
 const MAX_LIVE_PER_INSTRUCTION: usize = 100;
@@ -14,7 +15,7 @@ const MAX_LIVE_PER_INSTRUCTION: usize = 100;
 const ALLOWANCE: usize = 10_000;
 
 /// The variables that are live at each block's start, in ascending order, without its own phis.
-pub(super) type LiveIn = PerBlock<Vec<Var>>;
+pub(super) type LiveIn = PerBlock<SmallVec<[Var; 14]>>;
 
 /// Sorting puts a variable's writes before its reads.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +27,7 @@ struct Occurrence {
 
 pub(super) fn live_in(function: &SsaFunction) -> Result<LiveIn, Obstacle> {
     let mut budget = ALLOWANCE + MAX_LIVE_PER_INSTRUCTION * function.insts().count();
-    let mut live: LiveIn = function.per_block(Vec::new());
+    let mut live: LiveIn = function.per_block(SmallVec::new());
     // The last variable so far that each block writes.
     let mut writes = function.per_block(None);
     let mut pending = Vec::new();

@@ -43,7 +43,7 @@ fn narrower(inst: &Inst) -> Option<(Var, Code)> {
 fn needs_upper_half(function: &SsaFunction) -> PerVar<bool> {
     // For each variable, those whose upper halves it needs if its own is needed.
     let mut terms: PerVar<Vec<Var>> = function.per_var(Vec::new());
-    function.phis().for_each(|phi| terms[phi.var].clone_from(&phi.inputs));
+    function.phis().for_each(|phi| terms[phi.var] = phi.inputs.to_vec());
     let mut pending = Vec::new();
     for inst in function.insts() {
         for input in inst.operands.iter().filter(|operand| !operand.defines) {

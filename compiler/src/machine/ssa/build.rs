@@ -93,7 +93,7 @@ impl SsaBuilder {
                 };
                 let var = self.function.vars.push(Variable { is_vector, ..Variable::default() });
                 self.open_phis.push(OpenPhi { block, index: phis.len(), cell });
-                phis.push(Phi { var, inputs: Vec::new() });
+                phis.push(Phi { var, inputs: SmallVec::new() });
                 Some(var)
             };
         }

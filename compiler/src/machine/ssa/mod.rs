@@ -12,6 +12,7 @@ mod simplify;
 pub(super) use build::build;
 pub(super) use simplify::Replacements;
 
+use super::graph::Predecessors;
 use super::graph::{FlagSet, LiveFlags, live_flags};
 use super::registers::{Reg, RegSet};
 use super::{Block, BlockId, Exit, Op, PerBlock};
@@ -43,7 +44,7 @@ pub(super) struct SsaBlock {
     pub phis: Vec<Phi>,
     /// The last is of the kind `Exit`.
     pub insts: Vec<Inst>,
-    pub predecessors: Vec<BlockId>,
+    pub predecessors: Predecessors,
     /// The exit and the estimates, without instructions.
     pub shape: Block,
 }
@@ -52,7 +53,7 @@ pub(super) struct SsaBlock {
 #[derive(Clone)]
 pub(super) struct Phi {
     pub var: Var,
-    pub inputs: Vec<Var>,
+    pub inputs: SmallVec<[Var; 4]>,
 }
 
 #[derive(Clone, Copy, Default)]
