@@ -10,6 +10,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     wzc_build::Library::new("zlib")
         .sources(stems.map(|stem| zlib.join(stem).with_extension("c")))
         .header(zlib.join("zlib.h"))
+        .export_macro("int inflateInit(z_streamp stream)")
         .build()?;
     Ok(())
 }

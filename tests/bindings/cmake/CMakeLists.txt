@@ -3,7 +3,8 @@ project(together C CXX)
 set(CMAKE_CXX_STANDARD 17)
 
 find_package(wzc REQUIRED)
-wzc_add_library(first SOURCES counter.c HEADERS counter.h COMPILE_DEFINITIONS STEP=1)
+wzc_add_library(first SOURCES counter.c HEADERS counter.h COMPILE_DEFINITIONS STEP=1
+  MACROS "int COUNTER_SUM(int a, int b)")
 wzc_add_library(second WASM second.wasm STATIC CPU x86-64-v2)
 wzc_add_library(third_sandbox NAME third PREBUILT vendor/third.so)
 add_library(native STATIC counter.c)

@@ -19,4 +19,6 @@ int main() {
                 third_count_unchecked(plain), count());
   }
   third_delete(plain);
+#undef COUNTER_SUM
+  return first.COUNTER_SUM(2, 3).unchecked() != 5;
 }

@@ -16,8 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut z = zlib::Sandbox::new(&zlib::module()?)?;
     let stream = z.alloc::<zlib::z_stream>(1)?;
     let (input, output) = (z.alloc(CHUNK)?, z.alloc(CHUNK)?);
-    let version = z.copy(zlib::ZLIB_VERSION)?;
-    let mut status = z.inflateInit_(stream, version, zlib::z_stream::SIZE as i32)?;
+    let mut status = z.inflateInit(stream)?;
 
     let fields = stream.fields();
     while status == zlib::Z_OK {
