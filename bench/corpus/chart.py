@@ -6,7 +6,12 @@ from html import escape
 from .guests import CORPUS, HELD_OUT
 from .results import Results, relative, select, with_mean
 
-COLOURS = {"wasmtime": "#e69f00", "wasm2c": "#bbbbbb", "wasm2c-segue": "#777777"}
+COLOURS = {
+    "wasmtime": "#e69f00",
+    "wasm2c": "#bbbbbb",
+    "wasm2c-segue": "#777777",
+    "wzc-v2": "#56b4e9",
+}
 WZC_COLOUR = "#0072b2"
 WIDTH, HEIGHT = 960, 360
 LEFT, RIGHT, TOP, BOTTOM = 44, 12, 60, 44
