@@ -175,8 +175,9 @@ impl Toolchain {
         for folder in cxx.into_iter().filter(|_| is_cxx) {
             flags.extend(["-stdlib++-isystem".into(), folder.into()]);
         }
-        if let Some(ours) = &ours {
-            flags.extend(["-imacros".into(), ours.join("include/__wzc_prefetch.h").into()]);
+        if has_ours {
+            // By its name alone, so that it is a system header, which -MMD does not list.
+            flags.extend(["-imacros".into(), "__wzc_prefetch.h".into()]);
         }
         for folder in ours.map(|ours| ours.join("include")).into_iter().chain(c) {
             flags.extend(["-idirafter".into(), folder.into()]);

@@ -4,8 +4,6 @@
 
 use std::io::{Read, Write, stdin, stdout};
 
-use wzc_typed::Pointee;
-
 mod zlib {
     include!(concat!(env!("OUT_DIR"), "/zlib.rs"));
 }
