@@ -7,6 +7,7 @@ mod callback;
 mod element;
 mod function;
 mod holder;
+mod parameter;
 mod rules;
 mod types;
 mod value;
