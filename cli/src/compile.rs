@@ -8,7 +8,7 @@ use wzc_abi::{container, descriptor, names};
 use wzc_command::failure::{Failure, Outcome};
 use wzc_command::files::{self, Staged};
 use wzc_command::{console, progress};
-use wzc_compiler::Stage;
+use wzc_compiler::{Compilation, Options, Stage};
 use wzc_verifier::{Report, Verified};
 
 use crate::pipeline::Pipeline;
@@ -65,13 +65,9 @@ pub fn run(args: Args) -> Outcome {
     options.checks_allocation &= dump.is_empty();
     options.dump = dump;
     options.maps_code = debug;
-    let compilation =
-        progress::show("compiling", || wzc_compiler::compile_and_explain(&wasm, &options))
-            .map_err(|error| Failure::refused(&input, error))?;
+    let compilation = compile(&input, &wasm, &options)?;
     console::print(&compilation.dump)?;
-    for warning in &compilation.warnings {
-        console::warn(format_args!("warning: {}: {warning}", input.display()));
-    }
+    show_warnings(&input, &compilation);
     for fallback in compilation.fallbacks.iter().filter(|_| verbose) {
         console::warn(format_args!("note: {}: {fallback}", input.display()));
     }
@@ -108,12 +104,27 @@ fn metadata(input: &Path, object: &[u8], unchecked: bool) -> Outcome<Module> {
         let bug = |error| Failure::refused(input, format_args!("a bug in wzc: {error}"));
         return decoded.map(|(_, module)| module).map_err(bug);
     }
-    progress::show("verifying", || wzc_verifier::verify(object)).map(Verified::into_module).map_err(
-        |violations| {
-            let what = "the compiled code does not verify: a bug in wzc, unless it exceeds a limit";
-            Failure::refused(input, format_args!("{what}\n{}", Report::new(&violations)))
-        },
-    )
+    verify(input, object).map(Verified::into_module)
+}
+
+/// `guest` is the content of `input`.
+pub fn compile(input: &Path, guest: &[u8], options: &Options) -> Outcome<Compilation> {
+    progress::show("compiling", || wzc_compiler::compile_and_explain(guest, options))
+        .map_err(|error| Failure::refused(input, error))
+}
+
+pub fn show_warnings(input: &Path, compilation: &Compilation) {
+    for warning in &compilation.warnings {
+        console::warn(format_args!("warning: {}: {warning}", input.display()));
+    }
+}
+
+/// `object` is what the compiler has made of `input`.
+pub fn verify<'a>(input: &Path, object: &'a [u8]) -> Outcome<Verified<'a>> {
+    progress::show("verifying", || wzc_verifier::verify(object)).map_err(|violations| {
+        let what = "the compiled code does not verify: a bug in wzc, unless it exceeds a limit";
+        Failure::refused(input, format_args!("{what}\n{}", Report::new(&violations)))
+    })
 }
 
 #[cfg(test)]

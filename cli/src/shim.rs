@@ -9,9 +9,9 @@ use wzc_abi::container::write_relocatable;
 use wzc_bindgen::shim::{self, Rules};
 use wzc_bindgen::{INTERFACE_UNIT, SharedLibrary};
 use wzc_command::failure::{Failure, Outcome, REFUSED};
-use wzc_command::{console, files, progress};
-use wzc_verifier::Report;
+use wzc_command::files;
 
+use crate::compile;
 use crate::pipeline::Cpu;
 
 const MAX_RULES: usize = 1 << 20;
@@ -116,18 +116,9 @@ impl ShimBuild<'_> {
         let input = &self.args.input;
         let mut options = wzc_compiler::Options::new(shim::MODULE);
         options.cpu = self.args.cpu.features();
-        let compilation =
-            progress::show("compiling", || wzc_compiler::compile_and_explain(guest, &options));
-        let compilation = compilation.map_err(|error| Failure::refused(input, error))?;
-        for warning in &compilation.warnings {
-            console::warn(format_args!("warning: {}: {warning}", input.display()));
-        }
-        let verified = wzc_verifier::verify(&compilation.file).map_err(|violations| {
-            Failure::refused(
-                input,
-                format_args!("the compiled code does not verify\n{}", Report::new(&violations)),
-            )
-        })?;
+        let compilation = compile::compile(input, guest, &options)?;
+        compile::show_warnings(input, &compilation);
+        let verified = compile::verify(input, &compilation.file)?;
         let object = write_relocatable(verified.module(), verified.text(), verified.data());
         self.write("guest.o", &object.map_err(|error| Failure::refused(input, error))?)?;
         let header = wzc_bindgen::header(verified.module());

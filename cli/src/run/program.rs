@@ -4,7 +4,7 @@ use std::path::Path;
 
 use wzc_abi::descriptor::MAGIC;
 use wzc_command::failure::{Failure, Outcome};
-use wzc_command::{files, progress};
+use wzc_command::files;
 use wzc_compiler::{Compilation, Options};
 use wzc_runtime::{Module, TrapReport};
 
@@ -40,7 +40,8 @@ impl<'a> Program<'a> {
         if is_compiled {
             return Ok(Self { path, module: load(&file)?, guest: None });
         }
-        let options = pipeline.options(&compile::default_name(path));
+        let mut options = pipeline.options(&compile::default_name(path));
+        options.maps_code = true;
         let cached =
             (may_cache && !pipeline.unchecked).then(|| CachedModule::of(&file, &options)).flatten();
         // An entry that does not verify is replaced.
@@ -51,8 +52,7 @@ impl<'a> Program<'a> {
                 guest: Some(GuestFile { file, options, compilation: None }),
             });
         }
-        let compilation =
-            compile_with_map(&file, &options).map_err(|error| Failure::refused(path, error))?;
+        let compilation = compile::compile(path, &file, &options)?;
         let module = load(&compilation.file)?;
         cached.inspect(|it| it.write(&compilation.file));
         Ok(Self {
@@ -69,7 +69,7 @@ impl<'a> Program<'a> {
             // Only the compiler knows which code each line has become.
             None if contains(&guest.file, b".debug_line") => Some(wzc_debug::write(
                 &guest.file,
-                &compile_with_map(&guest.file, &guest.options).ok()?,
+                &compile::compile(self.path, &guest.file, &guest.options).ok()?,
             )),
             None => None,
         });
@@ -83,12 +83,6 @@ impl<'a> Program<'a> {
             _ => wzc_symbols::demangle(&report),
         }
     }
-}
-
-fn compile_with_map(guest: &[u8], options: &Options) -> Result<Compilation, wzc_compiler::Error> {
-    let mut options = options.clone();
-    options.maps_code = true;
-    progress::show("compiling", || wzc_compiler::compile_and_explain(guest, &options))
 }
 
 fn contains(file: &[u8], part: &[u8]) -> bool {
