@@ -4,7 +4,7 @@ use super::element::Operation;
 use super::rules::{Declaration, Direction, Lifetime, Rule, RuleKind};
 use super::types::{DIFFERS, TypePair, parameters};
 use super::value::NOT_HERE;
-use super::{MODULE, ShimWriter, about, block, define};
+use super::{MODULE, ShimWriter, about, block, check, define};
 use crate::model::{CSignature, CType};
 
 #[derive(Default)]
@@ -120,9 +120,7 @@ impl<'a> ShimWriter<'a> {
             let taken = self.callback_parameter((param, own), pair, &value, &mut after);
             body.extend(taken.map_err(about(param))?);
         }
-        body.extend(rule.check.iter().map(|it| {
-            format!("if (!call->has_failed) wzc_require(call, {it}, \"the guest fails a check\");")
-        }));
+        body.extend(rule.check.as_deref().map(check));
 
         let names: Vec<_> = rule.items.iter().map(|(name, _)| &name[..]).collect();
         let call = format!("handle->{name}({});", names.join(", "));

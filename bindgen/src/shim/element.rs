@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::rules::{Array, Declaration, Direction, Lifetime, Rule, RuleKind};
 use super::types::{DIFFERS, TypePair, mentions, replace_names};
 use super::value::NOT_HERE;
-use super::{ShimWriter, about, block, define};
+use super::{ShimWriter, about, block, check, define};
 use crate::model::{CRecord, CScalar, CType, Interface};
 
 /// The members of a `wzc_element`, in their order.
@@ -270,9 +270,7 @@ impl<'a> ShimWriter<'a> {
                 .iter()
                 .any(|it| matches!(&it.rule.kind, RuleKind::Cursor(_, count) if count == name))
         };
-        let is_holder = fields
-            .iter()
-            .any(|field| field.rule.kind == RuleKind::Handle && !self.is_handle(field.types.host));
+        let is_holder = fields.iter().any(|field| self.holds_state(field));
         let mut statements = Vec::new();
         for field in &fields {
             let is_pointer = self.sides.host.is_pointer(field.types.host);
@@ -303,13 +301,10 @@ impl<'a> ShimWriter<'a> {
                 statements.extend(copied.map_err(about(&format!("{record}.{}", field.name)))?);
             }
         }
-        if let (Some(check), Operation::Update | Operation::Take) =
+        if let (Some(condition), Operation::Update | Operation::Take) =
             (rule.and_then(|it| it.check.as_ref()), operation)
         {
-            statements.push(format!(
-                "if (!call->has_failed) wzc_require(call, {}, \"the guest fails a check\");",
-                self.in_record(pair.host, check)
-            ));
+            statements.push(check(&self.in_record(pair.host, condition)));
         }
         if operation == Operation::Update {
             statements.insert(0, "__typeof__(*host) next = *host;\nhost = &next;".into());

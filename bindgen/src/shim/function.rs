@@ -7,7 +7,7 @@ use super::parameter::Parameter;
 use super::rules::{Declaration, Lifetime, RuleKind};
 use super::types::{DIFFERS, TypePair, parameters};
 use super::value::NOT_HERE;
-use super::{MODULE, ShimWriter, about, block, define};
+use super::{MODULE, ShimWriter, about, block, check, define};
 use crate::emit::syntax::list;
 use crate::model::{CFunction, CType, Interface};
 
@@ -211,9 +211,6 @@ impl<'a> ShimWriter<'a> {
             RuleKind::Array(_) if rule.lifetime == Lifetime::Static && !params.is_empty() => {
                 return Err("only a function without parameters can return a `static` array".into());
             }
-            RuleKind::Host(_) | RuleKind::Ignore => {
-                vec![format!("result = {};", self.take(rule, pair, answer)?)]
-            }
             _ => self.take_lasting(rule, pair, answer, "result", &function.name)?,
         };
         steps.fetched_arrays.extend(statements);
@@ -252,9 +249,7 @@ impl<'a> ShimWriter<'a> {
         };
         round.push(block("if (!call->has_failed)", &called));
         round.extend(steps.fetched.iter().chain(&steps.fetched_arrays).cloned());
-        round.extend(rule.check.iter().map(|it| {
-            format!("if (!call->has_failed) wzc_require(call, {it}, \"the guest fails a check\");")
-        }));
+        round.extend(rule.check.as_deref().map(check));
 
         let (start, end) = match (&rule.repeat, &steps.more_pieces) {
             (None, None) => return Ok(round),

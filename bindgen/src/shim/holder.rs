@@ -32,6 +32,11 @@ impl Holder<'_> {
 }
 
 impl<'a> ShimWriter<'a> {
+    /// Whether it is the field that makes its struct a holder.
+    pub(super) fn holds_state(&self, field: &FieldPair<'a>) -> bool {
+        field.rule.kind == RuleKind::Handle && !self.is_handle(field.types.host)
+    }
+
     /// What `pair` points to, if that is such a struct.
     pub(super) fn holder(&self, pair: TypePair<'a>) -> Result<Option<Holder<'a>>, String> {
         let CType::Pointer { to, .. } = self.sides.host.peel(pair.host) else { return Ok(None) };
@@ -41,9 +46,8 @@ impl<'a> ShimWriter<'a> {
         }
         let record = self.sides.pointees(pair)?;
         let fields = self.fields(record, Some(rule)).map_err(|cause| rule.error(&cause).0)?;
-        let is_state =
-            |it: &&FieldPair| it.rule.kind == RuleKind::Handle && !self.is_handle(it.types.host);
-        let state = fields.iter().find(is_state).map(|field| (field.name, field.offset));
+        let state =
+            fields.iter().find(|it| self.holds_state(it)).map(|field| (field.name, field.offset));
         Ok(state.map(|state| Holder { record, fields, state }))
     }
 

@@ -164,6 +164,11 @@ impl ShimWriter<'_> {
     }
 }
 
+/// The statement for a `check` clause.
+fn check(condition: &str) -> String {
+    format!("if (!call->has_failed) wzc_require(call, {condition}, \"the guest fails a check\");")
+}
+
 /// A function of C, from its statements.
 fn define(start: &str, body: &[String]) -> String {
     let lines = body.iter().flat_map(|statement| statement.lines());
