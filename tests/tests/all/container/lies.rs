@@ -59,6 +59,18 @@ fn function<'a>(module: &'a mut Module, name: &str, is_entry: bool) -> &'a mut F
     &mut module.functions[index as usize]
 }
 
+/// Makes global 0 the module's own, and says that it is the stack pointer.
+fn own_stack_pointer(module: &mut Module, (value, mutable): (ValType, bool)) {
+    module.imports.retain(|import| import.kind != ItemKind::Global);
+    let elements = module.elements.iter_mut().filter_map(|it| it.placement.as_mut());
+    let data = module.data.iter_mut().filter_map(|it| it.placement.as_mut());
+    elements.chain(data).for_each(|placement| placement.offset = vec![Bits(0)]);
+    module.globals[..=SUM].iter_mut().for_each(|global| global.initial = vec![Bits(0)]);
+    let first = &mut module.globals[0];
+    (first.ty.value, first.ty.mutable) = (value, mutable);
+    module.has_stack_pointer = true;
+}
+
 fn concrete(index: u32) -> RefType {
     RefType { nullable: true, heap: HeapType::Concrete(index) }
 }
@@ -91,6 +103,8 @@ fn layout() -> Vec<JudgedFile> {
             m.null_size = size;
         }),
         lie("stack pointer", [true, false], |m, has| m.has_stack_pointer = has),
+        lie("stack pointer", [(I32, false), (I32, true)], own_stack_pointer),
+        lie("stack pointer", [(ValType::Ref(concrete(NUMBER)), true), (I32, true)], own_stack_pointer),
         lie("a known section", [1, 2], |m, version| (m.version.0, m.null_size) = (version, 1 << 16)),
         lie("CpuFeatures", [1 << 31, 0], |m, bits| m.cpu.0 = bits),
         lie("of format 1", [1, 2], |m, version| (m.version.0, m.cpu) = (version, CpuFeatures::YMM)),
