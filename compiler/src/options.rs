@@ -125,6 +125,8 @@ passes! {
     Prefetch = "prefetch",
     /// Turns a `br_table` with few distinct ranges into comparisons.
     Switches = "switches",
+    /// Jumps straight to a case of a loop's `br_table`, where its index is known.
+    Threading = "threading",
     /// Makes variables of the slots in an x86-64 guest's frames.
     Locals = "locals",
     /// Allocates registers again, by how often each block runs.

@@ -70,17 +70,21 @@ impl MachineFunction {
 
     /// The reachable blocks, each before its successors except along a cycle's back edge.
     pub(super) fn reverse_postorder(&self) -> Vec<BlockId> {
-        let visit = |block: BlockId| (block, self.blocks[block].exit.successors().rev());
-        let mut order = Vec::new();
+        let successor = |block: BlockId, nth: usize| match &self.blocks[block].exit {
+            // Cases may lead to one another, and a search from the first finds their own order.
+            Exit::Table { targets, .. } => targets.get(nth).copied(),
+            exit => exit.successors().nth_back(nth),
+        };
+        let mut order = Vec::with_capacity(self.blocks.len());
         let mut seen = self.per_block(false);
         seen[BlockId::FIRST] = true;
-        let mut path = vec![visit(BlockId::FIRST)];
-        while let Some((block, successors)) = path.last_mut() {
-            match successors.find(|&next| !seen[next]) {
-                Some(next) => {
-                    seen[next] = true;
-                    path.push(visit(next));
-                }
+        let mut path = Vec::with_capacity(self.blocks.len());
+        path.push((BlockId::FIRST, 0));
+        while let Some((block, tried)) = path.last_mut() {
+            *tried += 1;
+            match successor(*block, *tried - 1) {
+                Some(next) if !std::mem::replace(&mut seen[next], true) => path.push((next, 0)),
+                Some(_) => {}
                 None => {
                     order.push(*block);
                     path.pop();
@@ -117,7 +121,7 @@ impl MachineFunction {
     /// Keeps these blocks alone, in this order. They must include all their successors.
     pub(super) fn reorder(&mut self, order: &[BlockId]) {
         let ranks = self.ranks(order);
-        let mut old = std::mem::take(&mut self.blocks);
+        let mut old = std::mem::replace(&mut self.blocks, PerBlock::with_capacity(order.len()));
         for &id in order {
             let mut block = std::mem::replace(&mut old[id], Block::empty(Exit::Return));
             block.exit.retarget(|target| ranks[target]);

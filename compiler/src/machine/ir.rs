@@ -30,7 +30,7 @@ pub(crate) type PerBlock<T> = IndexVec<BlockId, T>;
 /// - It may use any register but rsp and r15. Those that it must preserve are saved for it.
 /// - A memory operand is based on r15, on rsp (the spill slots, or see [`ARGUMENT_BIAS`]), or on rip
 ///   (with an offset into `constants`).
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct MachineFunction {
     pub blocks: PerBlock<Block>,
     pub passed_in: PassedIn,

@@ -81,6 +81,11 @@ impl RegSet {
         self.0 >> register.0 & 1 != 0
     }
 
+    /// One for each member, at its index.
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+
     pub fn is_empty(self) -> bool {
         self == Self::EMPTY
     }

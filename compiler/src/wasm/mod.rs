@@ -103,7 +103,8 @@ fn define(
         name: function.name.map(str::to_owned),
         type_index: function.type_index,
         is_referenced: function.handle != 0,
-        body,
+        // It is kept until all are linked. A copy has no spare capacity, and leaves fewer gaps in the heap.
+        body: body.clone(),
         ancestry,
         remarks,
     })

@@ -7,6 +7,7 @@
 use super::liveness;
 use crate::Obstacle;
 use crate::machine::ssa::{Inst, PerVar, Replacements, SsaFunction, Var, Variable};
+use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
 /// The stretches of the function in which a variable is live: each one's end, by its start.
@@ -34,7 +35,9 @@ pub(super) fn remove_phis(function: &mut SsaFunction) -> Result<(), Obstacle> {
             operand.var = merged.get(operand.var);
         }
         let exit = insts.len() - 1;
-        insts.splice(exit..exit, copies);
+        if !copies.is_empty() {
+            insts.splice(exit..exit, copies);
+        }
     }
     function.blocks.iter_mut().for_each(|block| block.phis.clear());
     Ok(())
@@ -94,7 +97,7 @@ fn live_ranges(
     let mut start = 0;
     for (id, block) in function.blocks.iter_enumerated() {
         let end = start + 2 * block.insts.len() as u32 + 2;
-        let mut successors: Vec<_> = block.shape.exit.successors().collect();
+        let mut successors: SmallVec<[_; 2]> = block.shape.exit.successors().collect();
         successors.sort_unstable();
         successors.dedup();
         successors.iter().flat_map(|&next| &live[next]).for_each(|&var| scan.live_until(var, end));

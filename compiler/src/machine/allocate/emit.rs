@@ -7,6 +7,7 @@ use crate::machine::ssa::{SsaFunction, Var};
 use crate::machine::x86::{self, at, instruction};
 use crate::machine::{Block, MachineFunction, Op, PerBlock};
 use iced_x86::{Code, Instruction, Register};
+use smallvec::SmallVec;
 
 /// The size of the slot for parking, which lies above the others.
 const PARKING: u32 = 16;
@@ -16,18 +17,19 @@ pub(in crate::machine) struct Allocated {
     /// It lacks `passed_in`.
     pub function: MachineFunction,
     /// For each operation, whether the allocator added it. The others are the input's, in order.
-    pub is_added: PerBlock<Vec<bool>>,
+    pub is_added: PerBlock<SmallVec<[bool; 16]>>,
 }
 
 pub(super) fn emit(input: SsaFunction, plan: Plan, slots: SpillArea, has_avx: bool) -> Allocated {
     let parks = plan.iter().flat_map(|(ops, _)| ops).any(|op| matches!(op, Planned::Park(_)));
     let spill_size = slots.size + if parks { PARKING } else { 0 };
     let emitter = PlanEmitter { input: &input, slots, has_avx };
-    let (mut blocks, mut is_added) = (PerBlock::new(), PerBlock::new());
+    let (mut blocks, mut is_added) =
+        (PerBlock::with_capacity(plan.len()), PerBlock::with_capacity(plan.len()));
     for ((ops, exit), block) in plan.into_iter().zip(&input.blocks) {
         let added = |op: &Planned| !matches!(op, Planned::Op(_) | Planned::OnSlot(..));
         is_added.push(ops.iter().map(added).collect());
-        let ops = ops.into_iter().map(|op| emitter.op(op)).collect();
+        let ops = ops.iter().map(|&op| emitter.op(op)).collect();
         blocks.push(Block { ops, exit, ..block.shape });
     }
     let SsaFunction { constants, is_native, .. } = input;

@@ -76,8 +76,17 @@ impl Forecast {
             calls: 0,
         };
         let edges: PerBlock<_> = function.blocks.iter().map(|block| block.shape.edges()).collect();
-        for _ in 0..if loops.exist() { SWEEPS } else { 1 } {
-            for (id, block) in function.blocks.iter_enumerated().rev() {
+        // What follows the last loop is settled by one sweep.
+        let in_loops =
+            loops.innermost.rposition(Option::is_some).map_or(0, |last| last.index() + 1);
+        for round in 0..SWEEPS {
+            let blocks = if round == 0 { function.blocks.len() } else { in_loops };
+            let is_needed =
+                |id: BlockId| round == 0 || round == SWEEPS - 1 || loops.innermost[id].is_some();
+            for (id, block) in function.blocks.iter_enumerated().take(blocks).rev() {
+                if !is_needed(id) {
+                    continue;
+                }
                 let end = block.insts.iter().map(|inst| length(inst, &block.shape.exit)).sum();
                 sweep.join_successors(&edges[id], end, &at_start);
                 sweep.block(block, end, &mut after[id]);

@@ -17,8 +17,7 @@ const ALLOWANCE: usize = 10_000;
 /// The variables that are live at each block's start, in ascending order, without its own phis.
 pub(super) type LiveIn = PerBlock<SmallVec<[Var; 14]>>;
 
-/// Sorting puts a variable's writes before its reads.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Occurrence {
     var: Var,
     is_read: bool,
@@ -49,14 +48,16 @@ pub(super) fn live_in(function: &SsaFunction) -> Result<LiveIn, Obstacle> {
     Ok(live)
 }
 
-/// In order, without those that follow a write in the same block.
+/// By variable, with its writes first, and without those that follow a write in the same block.
 fn occurrences(function: &SsaFunction) -> Vec<Occurrence> {
-    let mut found = Vec::new();
+    let mut found = Vec::with_capacity(2 * function.vars.len());
+    let mut is_read_on_entry = function.per_var(false);
     let mut last_written_in = function.per_var(None);
     for (id, block) in function.blocks.iter_enumerated() {
         let mut note = |var: Var, is_read: bool| {
             if last_written_in[var] != Some(id) {
                 found.push(Occurrence { var, is_read, block: id });
+                is_read_on_entry[var] |= is_read;
             }
             if !is_read {
                 last_written_in[var] = Some(id);
@@ -69,6 +70,7 @@ fn occurrences(function: &SsaFunction) -> Vec<Occurrence> {
         }
         function.phi_inputs_from(id).for_each(|(_, input)| note(input, true));
     }
-    found.sort_unstable();
+    found.retain(|occurrence| is_read_on_entry[occurrence.var]);
+    found.sort_unstable_by_key(|it| 2 * it.var.index() + usize::from(it.is_read));
     found
 }

@@ -26,6 +26,7 @@ use super::flow::Loops;
 use super::ssa::SsaFunction;
 use crate::Obstacle;
 use forecast::Forecast;
+use plan::Plan;
 use walk::Walk;
 
 /// What a loop's back edges prefer is known only from the walk before.
@@ -39,16 +40,20 @@ pub(super) fn allocate(mut function: SsaFunction, has_avx: bool) -> Result<Alloc
     let forecast = Forecast::of(&function, &live, &loops);
 
     let mut walk = Walk::new(&function, &forecast, &loops);
-    let mut attempt = || {
-        let mut plan = walk.run();
+    let mut attempt = |spare: Plan| {
+        let mut plan = walk.run(spare);
         spills::choose_stores(&function, &mut plan);
         (plan::cost(&function, &plan), plan)
     };
-    let mut best = attempt();
+    let (mut least, mut plan) = attempt(Plan::new());
+    let mut spare = Plan::new();
     for _ in 1..if loops.exist() { WALKS_WITH_LOOPS } else { 1 } {
-        best = std::cmp::min_by(best, attempt(), |a, b| a.0.total_cmp(&b.0));
+        let (cost, other) = attempt(spare);
+        if cost >= least {
+            break;
+        }
+        (least, spare) = (cost, std::mem::replace(&mut plan, other));
     }
-    let (_, plan) = best;
     let slots = spills::assign_slots(&function, &plan, &live);
     Ok(emit::emit(function, plan, slots, has_avx))
 }

@@ -68,6 +68,12 @@ fn extend_on_arrival(function: &mut SsaFunction, passed_in: PassedIn, is_wide: &
     let mut for_successor = function.per_block(Vec::new());
     for id in function.blocks.indices() {
         let mut insts = std::mem::take(&mut for_successor[id]);
+        let arrives =
+            |inst: &Inst| inst.instruction().is_none() && inst.definitions().any(|var| wanted[var]);
+        if insts.is_empty() && !function.blocks[id].insts.iter().any(arrives) {
+            continue;
+        }
+        insts.reserve(function.blocks[id].insts.len() + 2);
         for mut inst in std::mem::take(&mut function.blocks[id].insts) {
             let (narrow, next) = match (inst.kind, &function.blocks[id].shape.exit) {
                 (InstKind::Arguments, _) => (passed_in.narrow_arguments, None),

@@ -5,6 +5,7 @@ use crate::machine::ssa::{Inst, InstKind, Operand, Position, SsaFunction, Var};
 use crate::machine::x86::{self, instruction};
 use crate::machine::{BlockId, Exit};
 use iced_x86::{Code, Instruction, MemoryOperand, Mnemonic, OpKind, Register};
+use smallvec::{SmallVec, smallvec};
 
 pub(super) fn run(function: &mut SsaFunction) {
     let flags = function.live_flags().at_exits;
@@ -37,7 +38,8 @@ fn three_address_sum(inst: &Inst) -> Option<Inst> {
         8 => Code::Lea_r64_m,
         _ => return None,
     };
-    let mut operands = vec![Operand::using(inst.used_at(Position::Operand(0))?, Position::Base)];
+    let mut operands: SmallVec<[_; 4]> =
+        smallvec![Operand::using(inst.used_at(Position::Operand(0))?, Position::Base)];
     let address = if sum.op1_kind() == OpKind::Register {
         operands.push(Operand::using(inst.used_at(Position::Operand(1))?, Position::Index));
         MemoryOperand::with_base_index(Register::RAX, Register::RAX)

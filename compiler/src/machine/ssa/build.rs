@@ -30,26 +30,27 @@ pub(in crate::machine) fn build(input: &MachineFunction) -> Result<SsaFunction, 
         return Err(Obstacle::ManyLiveValues);
     }
     let effects = locations::effects(input)?;
-    let live = locations::live_cells(input, &effects);
+    let predecessors = input.predecessors();
+    let live = locations::live_cells(input, &effects, &predecessors);
     let mut builder = SsaBuilder {
         function: SsaFunction {
-            blocks: PerBlock::new(),
-            vars: IndexVec::new(),
+            blocks: PerBlock::with_capacity(input.blocks.len()),
+            vars: IndexVec::with_capacity(effects.iter().map(Vec::len).sum()),
             constants: input.constants.clone(),
             is_native: input.is_native,
         },
         holders: index_vec![None; Cell::count(input)],
-        at_exits: PerBlock::new(),
+        at_exits: Vec::with_capacity(input.blocks.len() * Cell::count(input)),
         open_phis: Vec::new(),
     };
-    for ((id, effects), predecessors) in effects.into_iter_enumerated().zip(input.predecessors()) {
+    for ((id, effects), predecessors) in effects.into_iter_enumerated().zip(predecessors) {
         let phis = builder.enter(id, &predecessors, &live[id]);
         let mut insts = Vec::with_capacity(effects.len());
         effects.into_iter().for_each(|effect| builder.apply(effect, &mut insts));
         let block = &input.blocks[id];
         let shape = Block { ops: Vec::new(), exit: block.exit.clone(), ..*block };
         builder.function.blocks.push(SsaBlock { phis, insts, predecessors, shape });
-        builder.at_exits.push(builder.holders.clone());
+        builder.at_exits.extend_from_slice(&builder.holders.raw);
     }
     builder.complete_phis()?;
     let mut function = builder.function;
@@ -61,8 +62,8 @@ pub(in crate::machine) fn build(input: &MachineFunction) -> Result<SsaFunction, 
 struct SsaBuilder {
     function: SsaFunction,
     holders: Holders,
-    /// For the blocks that are done.
-    at_exits: PerBlock<Holders>,
+    /// The holders at the end of each block that is done, one after the other.
+    at_exits: Vec<Option<Var>>,
     open_phis: Vec<OpenPhi>,
 }
 
@@ -74,13 +75,18 @@ struct OpenPhi {
 }
 
 impl SsaBuilder {
+    /// `None` if the block is not done.
+    fn at_exit(&self, block: BlockId, cell: Cell) -> Option<Option<Var>> {
+        self.at_exits.get(block.index() * self.holders.len() + cell.index()).copied()
+    }
+
     /// Sets what each cell holds at a block's start, and returns the phis which that takes.
     fn enter(&mut self, block: BlockId, predecessors: &[BlockId], live: &CellSet) -> Vec<Phi> {
         let mut phis = Vec::new();
-        for cell in self.holders.indices() {
-            // `None` from a predecessor that is not done.
-            let arriving = predecessors.iter().map(|&from| Some(self.at_exits.get(from)?[cell]));
-            self.holders[cell] = if !live.contains(cell) || predecessors.is_empty() {
+        self.holders.raw.fill(None);
+        for cell in live.iter() {
+            let arriving = predecessors.iter().map(|&from| self.at_exit(from, cell));
+            self.holders[cell] = if predecessors.is_empty() {
                 None
             } else if let Some(Some(first)) = arriving.clone().next()
                 && arriving.clone().all(|other| other == Some(first))
@@ -136,7 +142,7 @@ impl SsaBuilder {
             let var = self.function.blocks[block].phis[index].var;
             let is_vector = self.function.vars[var].is_vector;
             for from in self.function.blocks[block].predecessors.clone() {
-                let input = self.at_exits[from][cell].unwrap_or_else(|| {
+                let input = self.at_exit(from, cell).flatten().unwrap_or_else(|| {
                     let (input, zero) = self.any_value(is_vector);
                     let insts = &mut self.function.blocks[from].insts;
                     insts.insert(insts.len() - 1, zero);

@@ -3,11 +3,13 @@
 use super::operands::{self, Accesses, RegisterAccess};
 use super::{InstKind, Position};
 use crate::Obstacle;
+use crate::machine::graph::Predecessors;
 use crate::machine::registers::{Reg, RegSet};
 use crate::machine::{
     ARGUMENT_BIAS, BlockId, Call, Callee, Exit, MachineFunction, Op, PerBlock, x86,
 };
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
+use smallvec::{SmallVec, smallvec};
 
 index_vec::define_index_type! {
     /// A register, or after those a spill slot.
@@ -125,16 +127,24 @@ fn exit_accesses(exit: &Exit, function: &MachineFunction) -> Accesses {
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct CellSet(Vec<u64>);
+pub(super) struct CellSet(SmallVec<[u64; 2]>);
 
 impl CellSet {
-    pub fn contains(&self, cell: Cell) -> bool {
+    fn contains(&self, cell: Cell) -> bool {
         self.0[cell.index() / 64] >> (cell.index() % 64) & 1 != 0
     }
 
     fn set(&mut self, cell: Cell, is_member: bool) {
         let (word, bit) = (&mut self.0[cell.index() / 64], cell.index() % 64);
         *word = *word & !(1 << bit) | u64::from(is_member) << bit;
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Cell> {
+        self.0.iter().enumerate().flat_map(|(index, &word)| {
+            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            let bits = rests.take_while(|&rest| rest != 0).map(u64::trailing_zeros);
+            bits.map(move |bit| Cell::new(64 * index + bit as usize))
+        })
     }
 
     fn add_all(&mut self, other: &Self) {
@@ -152,9 +162,7 @@ impl CellSet {
             }
             Effect::Run { kind, accesses } => {
                 if kind.is_call(exit) {
-                    for register in RegSet::CALLER_SAVED.iter() {
-                        self.set(Cell::register(register), false);
-                    }
+                    self.0[0] &= !u64::from(RegSet::CALLER_SAVED.bits());
                 }
                 for access in accesses.iter().rev() {
                     self.set(Cell::register(access.register), !access.writes);
@@ -168,17 +176,24 @@ impl CellSet {
 pub(super) fn live_cells(
     function: &MachineFunction,
     effects: &PerBlock<Vec<Effect>>,
+    predecessors: &PerBlock<Predecessors>,
 ) -> PerBlock<CellSet> {
-    let none = CellSet(vec![0; Cell::count(function).div_ceil(64)]);
+    let none = CellSet(smallvec![0; Cell::count(function).div_ceil(64)]);
     let mut at_starts = function.per_block(none.clone());
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
+    let mut is_stale = function.per_block(true);
+    let mut live = none.clone();
+    while is_stale.iter().any(|&is_stale| is_stale) {
         for (id, block) in function.blocks.iter_enumerated().rev() {
-            let mut live = none.clone();
+            if !std::mem::take(&mut is_stale[id]) {
+                continue;
+            }
+            live.0.fill(0);
             block.exit.successors().for_each(|next| live.add_all(&at_starts[next]));
             effects[id].iter().rev().for_each(|effect| live.step_back(effect, &block.exit));
-            changed |= live != at_starts[id];
-            at_starts[id] = live;
+            if live != at_starts[id] {
+                std::mem::swap(&mut at_starts[id], &mut live);
+                predecessors[id].iter().for_each(|&from| is_stale[from] = true);
+            }
         }
     }
     at_starts

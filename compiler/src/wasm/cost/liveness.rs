@@ -1,7 +1,7 @@
 //! How many variables are live in each block of a graph.
 
 /// A read or a write of a variable in a block. Only the first in each block matters.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub(crate) struct Mention {
     pub variable: u32,
     pub reads: bool,
@@ -17,12 +17,12 @@ pub(crate) fn live_counts(
     mut accesses: Vec<Mention>,
     mut steps: u64,
 ) -> Option<Vec<u32>> {
-    edges.sort_unstable();
+    edges.sort_unstable_by_key(|&(to, _)| to);
     let mut first_edges = vec![0; blocks + 1];
     edges.iter().for_each(|&(to, _)| first_edges[to as usize + 1] += 1);
     (0..blocks).for_each(|block| first_edges[block + 1] += first_edges[block]);
     // A variable's writes come before its reads, and stop the walks back from those.
-    accesses.sort_unstable();
+    accesses.sort_unstable_by_key(|it| 2 * u64::from(it.variable) + u64::from(it.reads));
     let mut visited = vec![u32::MAX; blocks];
     let mut counts = vec![0; blocks];
     let mut pending = Vec::new();

@@ -2,7 +2,8 @@
 
 use super::liveness::{Mention, live_counts};
 use super::{Item, Tally};
-use std::collections::{BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use wasmparser::{
     Catch, FuncValidator, ModuleArity, Operator, RefType, ValType, ValidatorResources,
 };
@@ -88,7 +89,7 @@ pub(crate) struct Survey {
     edges: Vec<(u32, u32)>,
     accesses: Vec<Mention>,
     /// The block in which each local was last accessed.
-    last_access: HashMap<u32, u32>,
+    last_access: FxHashMap<u32, u32>,
     frames: Vec<Construct>,
     loop_depth: u64,
     deepest_loop: u64,
@@ -121,7 +122,7 @@ impl Survey {
             current: 0,
             edges: Vec::new(),
             accesses: Vec::new(),
-            last_access: HashMap::new(),
+            last_access: FxHashMap::default(),
             frames: vec![function],
             loop_depth: 0,
             deepest_loop: 0,

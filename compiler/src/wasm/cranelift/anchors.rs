@@ -12,14 +12,14 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::FunctionBuilder;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// A name that no real call has.
 const NAME: ExternalName = ExternalName::LibCall(LibCall::Probestack);
 
 /// The function to call for each type.
 #[derive(Default)]
-pub(crate) struct Anchors(HashMap<Type, FuncRef>);
+pub(crate) struct Anchors(FxHashMap<Type, FuncRef>);
 
 impl Anchors {
     /// The same value, computed no later than here.

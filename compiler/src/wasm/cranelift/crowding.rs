@@ -8,6 +8,15 @@ use cranelift_codegen::ir::{Function, ValueDef};
 
 /// Whether keeping the function's live values would take more than `allowed`.
 pub(super) fn is_too_crowded(function: &Function, allowed: Work) -> bool {
+    // Most functions would fit even if all their values were live everywhere.
+    let dfg = &function.dfg;
+    let cases: usize = dfg.jump_tables.values().map(|table| table.all_branches().len()).sum();
+    let mut worst = Tally::default();
+    worst.add(Item::LiveOnEdge, (dfg.num_values() * (2 * dfg.num_blocks() + cases)) as u64);
+    worst.add(Item::LiveAtOperator, (dfg.num_values() * dfg.num_insts()) as u64);
+    if worst.optimised() <= allowed {
+        return false;
+    }
     crowding(function, allowed / Item::LiveOnEdge.price().optimised)
         .is_none_or(|tally| tally.optimised() > allowed)
 }

@@ -57,6 +57,8 @@ pub(super) fn lift(
 /// What one instruction became. Until [`Lifter::split`], a block is named by its address.
 struct Decoded {
     address: usize,
+    /// Its source location, or 0.
+    location: u32,
     op: Option<Op>,
     /// A call that catches nothing. It comes after `op`.
     plain_call: Option<Call>,
@@ -82,7 +84,8 @@ impl Lifter<'_> {
         let mut decoder = Decoder::new(64, bytes, DecoderOptions::NONE);
         let start = self.skip_prologue(&mut decoder);
         let mut visited = vec![false; bytes.len()];
-        let (mut steps, mut leaders, mut pending) = (Vec::new(), Vec::new(), vec![start]);
+        let mut steps = Vec::with_capacity(bytes.len() / 3);
+        let (mut leaders, mut pending) = (Vec::new(), vec![start]);
         while let Some(leader) = pending.pop() {
             leaders.push(leader);
             decoder.set_position(leader).map_err(Error::internal)?;
@@ -100,7 +103,7 @@ impl Lifter<'_> {
                 }
             }
         }
-        steps.sort_unstable_by_key(|step| step.address);
+        steps.sort_by_cached_key(|step| step.address);
         Ok((steps, leaders))
     }
 
@@ -124,7 +127,13 @@ impl Lifter<'_> {
         let mut op = None;
         let mut plain_call = None;
         let mut exit = None;
-        match (instruction.mnemonic(), self.site(address)) {
+        let location = self.location(address).unwrap_or(0);
+        let may_have_purpose = matches!(
+            instruction.mnemonic(),
+            Mnemonic::Call | Mnemonic::Jmp | Mnemonic::Lea | Mnemonic::Movzx
+        );
+        let purpose = may_have_purpose.then(|| self.sites.get(&location).copied()).flatten();
+        match (instruction.mnemonic(), purpose) {
             (Mnemonic::Ret, _) => exit = Some(Exit::Return),
             (Mnemonic::Ud2, _) => exit = Some(Exit::Trap(self.trap(address)?)),
             (Mnemonic::Div | Mnemonic::Idiv, _) => {
@@ -178,6 +187,7 @@ impl Lifter<'_> {
         }
         Ok(Decoded {
             address,
+            location,
             op,
             plain_call,
             exit,
@@ -206,10 +216,6 @@ impl Lifter<'_> {
         let ranges = self.code.buffer.get_srclocs_sorted();
         let range = ranges.get(ranges.partition_point(|range| range.end as usize <= address))?;
         (range.start as usize <= address && !range.loc.is_default()).then(|| range.loc.bits())
-    }
-
-    fn site(&self, address: usize) -> Option<Purpose> {
-        self.sites.get(&self.location(address)?).copied()
     }
 
     /// Whether a `jmp` is a tail call, rather than the way on after a call that catches.
@@ -314,7 +320,7 @@ impl Lifter<'_> {
     /// Groups the steps into blocks: one for each leader, after a first that nothing jumps to.
     fn split(&self, steps: Vec<Decoded>, leaders: &[usize], lineage: &Lineage) -> PerBlock<Block> {
         let block_at = |address| BlockId::new(1 + leaders.partition_point(|&each| each < address));
-        let mut blocks = PerBlock::new();
+        let mut blocks = PerBlock::with_capacity(leaders.len() + 1);
         let mut current = blocks.push(Block::empty(Exit::Jump(block_at(leaders[0]))));
         for step in steps {
             if leaders.get(current.index()) == Some(&step.address) {
@@ -323,7 +329,7 @@ impl Lifter<'_> {
                 current = blocks.push(Block::empty(falls));
             }
             let block = &mut blocks[current];
-            let location = self.location(step.address).unwrap_or(0);
+            let location = step.location;
             let place_of = |op: &Op| match op.instruction().map(Instruction::memory_base) {
                 Some(Register::R15) => lineage.place_of_access(location),
                 _ => lineage.place(location),

@@ -2,7 +2,7 @@
 
 use crate::{Ancestry, GuestPlace};
 use cranelift_codegen::ir::{Function, Inst};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(super) struct Lineage {
@@ -10,7 +10,7 @@ pub(super) struct Lineage {
     /// That of each location, from 1.
     pub places: Vec<GuestPlace>,
     /// For the location of an instruction that a load may be merged into, that of the load.
-    loads: HashMap<u32, u32>,
+    loads: FxHashMap<u32, u32>,
 }
 
 impl Lineage {

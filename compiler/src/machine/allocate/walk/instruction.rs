@@ -4,7 +4,7 @@
 //! then the results. Each stage locks its registers against the later ones, but a result may take the
 //! register of an input that dies, since an instruction reads before it writes.
 
-use super::{ParallelMove, Walk};
+use super::{Moves, ParallelMove, Walk};
 use crate::machine::allocate::forecast::Future;
 use crate::machine::allocate::plan::Planned;
 use crate::machine::registers::{Reg, RegSet};
@@ -179,11 +179,11 @@ impl Walk<'_> {
     }
 
     /// Evicts the variables in some registers, or returns moves that take them outside `taken`.
-    fn vacate(&mut self, registers: RegSet, mut taken: RegSet) -> Vec<ParallelMove> {
+    fn vacate(&mut self, registers: RegSet, mut taken: RegSet) -> Moves {
         let mut leaving: SmallVec<[Reg; 16]> =
             (registers & self.registers.occupied()).iter().collect();
         leaving.sort_by(|&a, &b| self.eviction_rank(a).total_cmp(&self.eviction_rank(b)));
-        let mut moves = Vec::new();
+        let mut moves = Moves::new();
         for from in leaving {
             let var = self.registers.holder(from);
             let Some(to) = self.refuge(from, taken) else {

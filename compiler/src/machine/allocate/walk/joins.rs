@@ -4,7 +4,7 @@
 //! takes to each edge; the vote only makes that little on the frequent ones.
 
 use super::register_file::RegisterFile;
-use super::{ParallelMove, Walk};
+use super::{Moves, ParallelMove, Walk};
 use crate::machine::BlockId;
 use crate::machine::allocate::plan::Planned;
 use crate::machine::registers::{Reg, RegSet};
@@ -36,6 +36,8 @@ struct Votes {
     /// The registers that it arrives in along forward edges, the most frequent first.
     registers: SmallVec<[(Reg, f32); 2]>,
 }
+
+type Group<'v> = SmallVec<[&'v Votes; 16]>;
 
 impl Votes {
     fn none(var: Var) -> Self {
@@ -138,7 +140,7 @@ impl Walk<'_> {
                 && votes.callee_saved > votes.present / 2.0
                 && self.futures[votes.var].crosses_call > RARE_CROSSING
         };
-        let (saved, others): (Vec<&Votes>, Vec<&Votes>) = all.iter().partition(wants_saved);
+        let (saved, others): (Group, Group) = all.iter().partition(wants_saved);
 
         let mut waiting = self.seat_as_voted(saved, RegSet::CALLER_SAVED);
         waiting.retain(|votes| !self.seat_anywhere(votes, RegSet::CALLER_SAVED));
@@ -149,7 +151,7 @@ impl Walk<'_> {
     }
 
     /// Gives each variable a register outside `barred` that it arrives in. Returns those that got none.
-    fn seat_as_voted<'v>(&mut self, mut group: Vec<&'v Votes>, barred: RegSet) -> Vec<&'v Votes> {
+    fn seat_as_voted<'v>(&mut self, mut group: Group<'v>, barred: RegSet) -> Group<'v> {
         group.retain(|votes| {
             let free = self.registers.free() - barred;
             let choice = votes.registers.iter().find(|(register, _)| free.contains(*register));
@@ -175,7 +177,7 @@ impl Walk<'_> {
     /// stores, which need the old ones, then moves, then loads.
     pub(super) fn conform(&mut self, from: BlockId, to: BlockId) {
         let (before, after) = (self.ends[from].unwrap_or_default(), self.starts[to]);
-        let mut moves = Vec::new();
+        let mut moves = Moves::new();
         let mut unfilled = after.occupied();
         for (register, var) in before.contents() {
             if self.index_among_live(to, var).is_none() {

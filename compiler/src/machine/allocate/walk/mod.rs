@@ -15,6 +15,7 @@ use crate::machine::registers::{Reg, RegSet};
 use crate::machine::ssa::{PerVar, SsaFunction, Var};
 use crate::machine::{BlockId, Exit, PerBlock};
 use register_file::RegisterFile;
+use smallvec::SmallVec;
 
 /// From this probability of surviving a call, a variable prefers a callee-saved register.
 const LIKELY_CROSSING: f32 = 0.25;
@@ -55,6 +56,8 @@ struct ParallelMove {
     from: Reg,
 }
 
+type Moves = SmallVec<[ParallelMove; 16]>;
+
 impl<'a> Walk<'a> {
     pub fn new(function: &'a SsaFunction, forecast: &'a Forecast, loops: &'a Loops) -> Self {
         Self {
@@ -74,10 +77,17 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn run(&mut self) -> Plan {
+    /// `plan` is an earlier one, or empty. Its memory is used again.
+    pub fn run(&mut self, mut plan: Plan) -> Plan {
         self.homes = self.function.per_var(None);
         self.touched = RegSet::CALLER_SAVED;
-        let mut plan: Plan = self.function.blocks.indices().map(|id| self.block(id)).collect();
+        plan.resize(self.function.blocks.len(), (Vec::new(), Exit::Return));
+        for (id, (planned, exit)) in plan.iter_mut_enumerated() {
+            self.block(id);
+            planned.clear();
+            planned.append(&mut self.planned);
+            std::mem::swap(exit, &mut self.exit);
+        }
         for (id, (planned, exit)) in plan.iter_mut_enumerated() {
             if let Exit::Jump(next) = *exit {
                 self.conform(id, next);
@@ -87,7 +97,7 @@ impl<'a> Walk<'a> {
         plan
     }
 
-    fn block(&mut self, id: BlockId) -> (Vec<Planned>, Exit) {
+    fn block(&mut self, id: BlockId) {
         let block = &self.function.blocks[id];
         for &(var, future) in &self.forecast.at_start[id] {
             self.futures[var] = future;
@@ -98,7 +108,6 @@ impl<'a> Walk<'a> {
         self.reserved =
             self.loops.innermost[id].map_or(RegSet::EMPTY, |header| self.starts[header].occupied());
         self.exit = block.shape.exit.clone();
-        self.planned.reserve(block.insts.len() * 2);
         let mut after = &self.forecast.after[id][..];
         for inst in &block.insts {
             let (own, rest) = after.split_at(inst.operands.len());
@@ -107,7 +116,6 @@ impl<'a> Walk<'a> {
             after = rest;
         }
         self.ends[id] = Some(self.registers);
-        (std::mem::take(&mut self.planned), std::mem::replace(&mut self.exit, Exit::Return))
     }
 
     /// The registers that can hold a variable.
@@ -181,7 +189,7 @@ impl<'a> Walk<'a> {
 
     /// Orders moves so that none overwrites what another has yet to read. It may overwrite the
     /// registers in `spare` that it does not name.
-    fn shuffle(&mut self, mut moves: Vec<ParallelMove>, spare: RegSet) {
+    fn shuffle(&mut self, mut moves: Moves, spare: RegSet) {
         let named: RegSet = moves.iter().flat_map(|each| [each.to, each.from]).collect();
         moves.retain(|each| each.to != each.from);
         // Where the parked value belongs.

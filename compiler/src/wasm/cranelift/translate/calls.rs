@@ -8,6 +8,7 @@ use crate::wasm::cranelift::assumptions::Purpose;
 use crate::wasm::plan::is_merged_into_entry;
 use cranelift_codegen::ir::{self, AbiParam, BlockArg, InstBuilder, Signature, Value, types};
 use cranelift_codegen::isa::CallConv;
+use smallvec::SmallVec;
 use wasmparser::Operator;
 use wzc_abi::context::type_id;
 use wzc_abi::convention::{self, Convention, Place};
@@ -190,11 +191,10 @@ impl Translator<'_, '_> {
         manner: Manner,
     ) {
         let convention = callee.convention();
-        let places: Vec<_> = convention::parameters(convention, params).collect();
         let height = self.stack.len() - params.len();
         // Telling the runtime of exceptions is a call too, which leaves the scratch slots alone.
-        let mut values = Vec::new();
-        for (position, &place) in (height..).zip(&places) {
+        let mut values = SmallVec::<[_; 8]>::new();
+        for (position, place) in (height..).zip(convention::parameters(convention, params)) {
             let is_parked = position < self.parked_height;
             let value = self.plain_operand(position);
             match place {
@@ -206,7 +206,7 @@ impl Translator<'_, '_> {
         if manner == Manner::MayThrow {
             self.keep_operands();
         }
-        let mut arguments = Vec::new();
+        let mut arguments = SmallVec::<[_; 8]>::new();
         if convention == Convention::Host {
             arguments.push(self.builder.ins().get_pinned_reg(types::I64));
         }
@@ -217,9 +217,9 @@ impl Translator<'_, '_> {
             }
         }
         let call = Call::new(callee, PassedIn::of(convention, params, results));
-        let signature = signature(convention, params, results, manner == Manner::Tail);
+        let is_tail = manner == Manner::Tail;
         let first = self.at_site(Purpose::Call(call), |this| {
-            let function = this.declare(call, signature);
+            let function = this.declare(call, params, results, is_tail);
             this.call_instruction(function, index, &arguments, manner)
         });
         if let Some(first) = first {
@@ -233,8 +233,15 @@ impl Translator<'_, '_> {
     }
 
     /// The call's site says who is called, so the declaration's name does not matter.
-    fn declare(&mut self, call: Call, signature: Signature) -> ir::FuncRef {
-        *self.callees.entry((call, signature.call_conv)).or_insert_with(|| {
+    fn declare(
+        &mut self,
+        call: Call,
+        params: &[ValType],
+        results: &[ValType],
+        is_tail: bool,
+    ) -> ir::FuncRef {
+        *self.callees.entry((call, is_tail)).or_insert_with(|| {
+            let signature = signature(call.callee.convention(), params, results, is_tail);
             let signature = self.builder.import_signature(signature);
             let name = self.builder.func.declare_imported_user_function(Default::default());
             let name = ir::ExternalName::User(name);

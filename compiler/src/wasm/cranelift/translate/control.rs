@@ -2,6 +2,7 @@
 
 use super::exceptions::Try;
 use super::locals::Local;
+use super::threading::Dispatch;
 use super::{Translator, WINDOW, ir_type, trap_code};
 use crate::error::Result;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -18,6 +19,8 @@ pub(super) struct ControlFrame {
     pub height: usize,
     /// What follows its `end`, once a branch needs that.
     exit: Option<Block>,
+    /// Whether that is a target of a [`Dispatch`].
+    pub is_case: bool,
     /// The frame of the `try` that catches what is thrown here.
     pub catcher: Option<usize>,
     /// How many loops enclose its contents.
@@ -28,6 +31,7 @@ pub(super) enum ControlKind {
     Block,
     Loop {
         header: Block,
+        dispatch: Option<Dispatch>,
     },
     /// An `if` before its `else`.
     Then {
@@ -127,6 +131,7 @@ impl Translator<'_, '_> {
         self.frames.push(ControlFrame {
             height: self.stack.len() - ty.params.len(),
             exit: None,
+            is_case: false,
             catcher: match kind {
                 ControlKind::Try(_) => Some(self.frames.len()),
                 _ => parent.and_then(|parent| parent.catcher),
@@ -154,7 +159,7 @@ impl Translator<'_, '_> {
         let ty = self.block_type(ty)?;
         let params = ty.params.clone();
         let header = self.block_with(&params);
-        self.open_typed(ControlKind::Loop { header }, ty);
+        self.open_typed(ControlKind::Loop { header, dispatch: None }, ty);
         let arguments = self.pass_operands(params.len());
         self.truncate(self.stack.len() - params.len());
         self.builder.ins().jump(header, &arguments);
@@ -220,15 +225,22 @@ impl Translator<'_, '_> {
         let index = self.frames.len() - 1;
         match self.frames[index].kind {
             ControlKind::Block => {}
-            ControlKind::Loop { header } => self.builder.seal_block(header),
+            ControlKind::Loop { header, ref dispatch } => {
+                let cases = dispatch.iter().flat_map(|dispatch| dispatch.targets.iter().rev());
+                cases.chain([&header]).for_each(|&block| self.builder.seal_block(block));
+            }
             ControlKind::Then { .. } => self.start_else(),
             ControlKind::Try(_) => self.close_try(index.checked_sub(1)),
         }
         if self.frames[index].exit.is_some() || !self.reachable {
             self.leave_arm();
         }
-        if let Some(ControlFrame { exit: Some(exit), ty, .. }) = self.frames.pop() {
-            self.continue_in(exit);
+        if let Some(ControlFrame { exit: Some(exit), ty, is_case, .. }) = self.frames.pop() {
+            if !is_case {
+                self.builder.seal_block(exit);
+            }
+            self.builder.switch_to_block(exit);
+            self.reachable = true;
             self.push_block_parameters(exit, &ty.results);
         }
     }
@@ -279,7 +291,7 @@ impl Translator<'_, '_> {
     /// Where a branch to a frame goes, and how many operands it takes along.
     pub(super) fn label(&mut self, index: usize) -> (Block, usize) {
         let frame = &self.frames[index];
-        if let ControlKind::Loop { header } = frame.kind {
+        if let ControlKind::Loop { header, .. } = frame.kind {
             return (header, frame.ty.params.len());
         }
         let results = frame.ty.results.clone();

@@ -16,6 +16,7 @@ mod numeric;
 mod operands;
 mod simd;
 mod switch;
+mod threading;
 
 use super::anchors::Anchors;
 use super::assumptions::{Purpose, Sites};
@@ -29,11 +30,13 @@ use crate::wasm::source::Source;
 use crate::{GuestPlace, KeptInFrame, Options, Pass};
 use control::ControlFrame;
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, TrapCode, Type, Value, types};
-use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
+use cranelift_codegen::isa::TargetFrontendConfig;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use locals::{FrameLocals, Local};
 use memory::Regions;
+use rustc_hash::FxHashMap;
 use std::collections::{HashMap, HashSet};
+use threading::Lead;
 use wasmparser::Operator;
 use wzc_abi::context::Layout;
 use wzc_abi::trap::Trap;
@@ -68,7 +71,8 @@ pub(super) fn translate(
         anchors: Anchors::default(),
         reachable: true,
         skipped_blocks: 0,
-        callees: HashMap::new(),
+        lead: Lead::Nothing,
+        callees: FxHashMap::default(),
         sites: Sites::new(),
         location: 0,
         lineage: Lineage::default(),
@@ -99,7 +103,9 @@ struct Translator<'a, 'f> {
     reachable: bool,
     /// How many blocks have been opened in unreachable code.
     skipped_blocks: u32,
-    callees: HashMap<(Call, CallConv), ir::FuncRef>,
+    lead: Lead,
+    /// By the call, and whether it is a tail call.
+    callees: FxHashMap<(Call, bool), ir::FuncRef>,
     sites: Sites,
     /// The current source location.
     location: u32,
@@ -177,7 +183,7 @@ impl Translator<'_, '_> {
             if self.reachable {
                 self.park_all_but(WINDOW);
             }
-            self.operator(&operator).map_err(|error| error.at(offset))?;
+            self.operator_or_shortcut(&operator).map_err(|error| error.at(offset))?;
         }
         self.inliner.expanding.pop();
         self.body = outer;
