@@ -20,8 +20,8 @@ pub struct DecodedBody<'a> {
     pub rows: &'a [UnwindRow],
     pub traps: &'a [TrapSite],
     pub pads: &'a [LandingPad],
-    /// The instructions' offsets, packed for searching.
-    offsets: Vec<u32>,
+    /// For each 64 bytes: a bit for each at which an instruction starts, and how many start before.
+    starts: Vec<(u64, usize)>,
 }
 
 /// The items, which ascend by `offset`, that lie in `range`.
@@ -33,8 +33,14 @@ pub fn within<'a, T>(items: &'a [T], range: &Range<u32>, offset: impl Fn(&T) -> 
 impl<'a> DecodedBody<'a> {
     pub fn new(program: &Program<'a>, function: &Function, instructions: Vec<Instruction>) -> Self {
         let (module, code) = (program.module, &function.code);
+        let mut starts = Vec::with_capacity(code.len().div_ceil(64));
+        for (index, instruction) in instructions.iter().enumerate() {
+            let at = (instruction.offset - code.start) as usize;
+            starts.resize(at / 64 + 1, (0, index));
+            starts[at / 64].0 |= 1 << (at % 64);
+        }
         Self {
-            offsets: instructions.iter().map(|instruction| instruction.offset).collect(),
+            starts,
             instructions,
             rows: within(&module.unwind, code, |row| row.offset),
             traps: within(&module.traps, code, |site| site.offset),
@@ -44,7 +50,9 @@ impl<'a> DecodedBody<'a> {
 
     /// The instruction that starts at this offset in the text.
     pub fn index_at(&self, offset: i64) -> Option<usize> {
-        self.offsets.binary_search(&offset.try_into().ok()?).ok()
+        let at = usize::try_from(offset.checked_sub(self.instructions[0].offset.into())?).ok()?;
+        let (&(bits, before), bit) = (self.starts.get(at / 64)?, 1 << (at % 64));
+        (bits & bit != 0).then(|| before + (bits & (bit - 1)).count_ones() as usize)
     }
 
     /// The handler for an exception in this call.
@@ -91,7 +99,7 @@ pub struct Graph {
 fn constant_address(instruction: &Instruction, function: &Function) -> Option<u32> {
     let offset = u32::try_from(instruction.memory.displacement).ok()?;
     let takes =
-        instruction.op == X86Op::Integer(IntegerOp::LoadAddress) && instruction.memory.in_text;
+        instruction.memory.in_text && instruction.op == X86Op::Integer(IntegerOp::LoadAddress);
     (takes && function.constants.contains(&offset)).then_some(offset)
 }
 
@@ -188,7 +196,10 @@ impl Graph {
             self.is_join[to as usize] |= std::mem::replace(&mut seen[to as usize], true);
         }
         edges.sort_by_key(|(from, _)| *from);
-        let successors = |node: u32| within(&edges, &(node..node + 1), |edge| edge.0).iter();
+        let mut firsts = vec![0; count + 1];
+        edges.iter().for_each(|&(from, _)| firsts[from as usize + 1] += 1);
+        (0..count).for_each(|node| firsts[node + 1] += firsts[node]);
+        let successors = |node: u32| edges[firsts[node as usize]..firsts[node as usize + 1]].iter();
         seen.fill(false);
         self.ranks = vec![0; count];
         for root in 0..count as u32 {

@@ -6,7 +6,6 @@ use super::domain::Since;
 use super::domain::frame::FrameContents;
 use super::domain::lanes::Lanes;
 use super::domain::number::Number;
-use super::domain::path::Path;
 use super::domain::state::{AbstractState, RBP, RSP};
 use super::domain::value::{AbstractValue, Base};
 use super::graph::DecodedBody;
@@ -42,8 +41,7 @@ pub fn initial_state(
 }
 
 impl AbstractMachine<'_> {
-    pub fn run_block(&mut self, first: usize, state: AbstractState) {
-        self.path = Path::new(state);
+    pub fn run_block(&mut self, first: usize) {
         self.move_to(first);
         self.find_depth();
         self.find_row();

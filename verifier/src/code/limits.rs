@@ -26,14 +26,14 @@ pub fn steps(bytes: usize) -> u64 {
     (1 << 24) + 64 * bytes as u64
 }
 
-/// The most steps for each of the two attempts that come before the exact one.
+/// The most steps for each of the three attempts that come before the exact one.
 pub fn shortcut_steps(bytes: usize) -> u64 {
     256 + 8 * bytes as u64
 }
 
 /// The most steps for all attempts on all functions.
 pub fn module_steps(bytes: usize) -> u64 {
-    steps(bytes) + 2 * shortcut_steps(bytes)
+    steps(bytes) + 3 * shortcut_steps(bytes)
 }
 
 /// What it costs to go through this many parameters or results.

@@ -2,7 +2,7 @@
 
 use super::domain::path::Path;
 use super::domain::state::AbstractState;
-use super::domain::value::AbstractValue;
+use super::domain::value::{AbstractValue, Detail};
 use super::findings::Findings;
 use super::graph::{DecodedBody, Graph};
 use super::limits::{self, MAX_STATE_BYTES};
@@ -37,8 +37,8 @@ pub struct AbstractMachine<'a> {
     pub max_steps: u64,
     pub max_bytes: usize,
     pub gave_up: bool,
-    /// Whether a number that is stored in the frame loses its bounds.
-    pub has_rough_frame: bool,
+    /// What is kept of a number that is stored in the frame.
+    pub frame_detail: Detail,
     /// By the table's offset.
     pub jump_tables: BTreeMap<u32, TableUse>,
     /// The edges that can be taken with no chance for an interrupt since their node's start.
@@ -81,7 +81,7 @@ impl<'a> AbstractMachine<'a> {
             max_steps: limits::steps(function.code.len() + function.constants.len()),
             max_bytes: MAX_STATE_BYTES,
             gave_up: false,
-            has_rough_frame: false,
+            frame_detail: Detail::All,
             jump_tables: BTreeMap::new(),
             uninterruptible_edges: BTreeSet::new(),
             trace: Trace::new(body),

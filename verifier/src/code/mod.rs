@@ -26,6 +26,7 @@ mod model;
 pub mod probe;
 mod program;
 mod rules;
+mod seen;
 mod trace;
 mod worklist;
 
@@ -34,6 +35,7 @@ pub use rules::instruction::allows;
 
 use crate::violation::{Rule, Violation};
 use program::Program;
+use seen::Seen;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::{iter, thread};
 use wzc_abi::module::Module;
@@ -104,12 +106,13 @@ fn check_some(
     only_if_cheap: bool,
 ) -> Share {
     let (mut share, mut indices) = (Share::default(), indices.into_iter());
+    let mut seen = Seen::new();
     while progress.violations.load(Relaxed) < limits::MAX_VIOLATIONS
         && progress.least_steps() <= limits::module_steps(program.text.len())
         && let Some(index) = indices.next()
         && let Some(function) = program.module.functions.get(index)
     {
-        match fixpoint::check_function(program, function, only_if_cheap) {
+        match fixpoint::check_function(program, function, &mut seen, only_if_cheap) {
             (Some(violations), steps) => {
                 progress.steps.fetch_add(steps, Relaxed);
                 progress.violations.fetch_add(violations.len(), Relaxed);

@@ -13,6 +13,7 @@ use super::model::allow_list::model_of;
 use super::model::instruction::{Instruction, X86Op, X86Operand};
 use super::program::Program;
 use super::rules::instruction::decode;
+use super::seen::Seen;
 use crate::Rule;
 use iced_x86::{Decoder, DecoderOptions};
 use std::array::from_fn;
@@ -114,7 +115,8 @@ pub fn form(bytes: &[u8], cpu: CpuFeatures) -> Option<Form> {
     let decoded = Decoder::new(64, bytes, DecoderOptions::NONE).decode();
     model_of(decoded.mnemonic())?;
     let (code, module) = (bytes.get(..decoded.len())?, module_for(cpu));
-    let instruction = *decode(&Program::new(&module, code)?, &function_of(code)).first()?;
+    let instruction =
+        *decode(&Program::new(&module, code)?, &function_of(code), &mut Seen::new()).first()?;
     only_computes(&instruction).then(|| Form {
         encoding: decoded.code(),
         length: code.len(),
@@ -167,7 +169,7 @@ pub fn effect(code: &[u8], cpu: CpuFeatures, before: &Knowledge) -> Option<Effec
     let (module, function) = (module_for(cpu), function_of(code));
     let text = [code, &[0; 8 * WORDS]].concat();
     let program = Program::new(&module, &text)?;
-    let mut instructions = decode(&program, &function);
+    let mut instructions = decode(&program, &function, &mut Seen::new());
     // The memory is aligned better than the frame that stands for it, and takes any kind of store.
     for Instruction { memory, .. } in &mut instructions {
         (memory.needs_alignment, memory.is_non_temporal) = (false, false);

@@ -7,6 +7,7 @@
 use super::chains;
 use super::domain::frame::Joins;
 use super::domain::state::AbstractState;
+use super::domain::value::Detail;
 use super::graph::{DecodedBody, Graph, Node};
 use super::limits::Metered;
 use std::cmp::Reverse;
@@ -47,6 +48,8 @@ pub struct Worklist<'a> {
     /// Whether a slow loop's head is joined with what `chains` guesses that it will come to.
     pub may_guess: bool,
     pub has_guessed: bool,
+    /// What is kept of the registers that first reach a loop's head.
+    pub loop_detail: Detail,
     /// The node that is running.
     pub current: u32,
     pub steps: u64,
@@ -65,6 +68,7 @@ impl<'a> Worklist<'a> {
             guessed_ranks: 0,
             may_guess: false,
             has_guessed: false,
+            loop_detail: Detail::All,
             current: 0,
             steps: 0,
         }
@@ -80,7 +84,10 @@ impl<'a> Worklist<'a> {
         let changed = match &mut self.states[node as usize] {
             Some(stored) => stored.0.join(state, widen, &mut self.joins),
             empty => {
-                *empty = Some(Stored::new(state));
+                let stored = empty.insert(Stored::new(state));
+                if self.graph.is_loop_head[node as usize] {
+                    stored.0.registers = state.registers.map(|it| it.with_only(self.loop_detail));
+                }
                 true
             }
         };
@@ -120,7 +127,8 @@ impl<'a> Worklist<'a> {
         }
     }
 
-    pub fn next(&mut self, body: &DecodedBody<'_>) -> Option<(Node, AbstractState)> {
+    /// The next node to run. `state` becomes that at its start.
+    pub fn next(&mut self, body: &DecodedBody<'_>, state: &mut AbstractState) -> Option<Node> {
         if self.this_sweep.is_empty() {
             std::mem::swap(&mut self.this_sweep, &mut self.next_sweep);
             self.guessed_ranks = 0;
@@ -132,11 +140,10 @@ impl<'a> Worklist<'a> {
         }
         let node = node as usize;
         self.is_queued[node] = false;
-        let stored = &mut self.states[node];
-        let state = match self.graph.is_join[node] {
-            true => stored.as_ref().map(|stored| stored.0.clone()),
-            false => stored.take().map(|stored| stored.0),
-        };
-        Some((self.graph.nodes[node], state.expect("a queued node has a state")))
+        *state = self.states[node].as_ref().expect("a queued node has a state").0.clone();
+        if !self.graph.is_join[node] {
+            self.states[node] = None;
+        }
+        Some(self.graph.nodes[node])
     }
 }

@@ -59,13 +59,14 @@ impl FrameContents {
         self.top
     }
 
-    /// The cell that holds the byte at `offset`.
     fn cell_at(&self, offset: i32) -> Option<usize> {
         let cell = usize::try_from(i64::from(self.top) - 1 - i64::from(offset)).ok()? / 8;
         (cell < capacity(self.height)).then_some(cell)
     }
 
-    fn get(&self, offset: i32) -> AbstractValue {
+    /// The cell that holds the byte at `offset`.
+    #[inline]
+    pub fn get(&self, offset: i32) -> AbstractValue {
         let Some(cell) = self.cell_at(offset) else { return AbstractValue::UNDEFINED };
         let (mut tree, mut height) = (&self.root, self.height);
         while let Some(node) = tree {
@@ -184,13 +185,16 @@ impl Joins {
         self.steps += 1;
         let contents = match (&old.0, &new.0) {
             (Level::Cells(old), Level::Cells(new)) => {
-                let cell =
-                    |n: usize| if old[n] == new[n] { old[n] } else { old[n].join(new[n], widen) };
-                match std::array::from_fn(cell) {
-                    cells if cells == *old => return left.clone(),
-                    cells if cells == *new => return right.clone(),
-                    cells => Level::Cells(cells),
+                let (mut cells, mut changed) = (*old, false);
+                for (own, other) in cells.iter_mut().zip(new) {
+                    changed |= own.absorb(other, widen);
                 }
+                if !changed {
+                    return left.clone();
+                } else if cells == *new {
+                    return right.clone();
+                }
+                Level::Cells(cells)
             }
             (Level::Children(old), Level::Children(new)) => {
                 let children = std::array::from_fn(|n| self.join_child(&old[n], &new[n], widen));

@@ -311,6 +311,16 @@ impl Number {
         Self::partly(self.defined_after(|bits| (bits as i64 >> count) as u64), self.since)
     }
 
+    /// A quick way to see that a join would change nothing.
+    #[inline]
+    pub fn covers(&self, other: &Self) -> bool {
+        self.meaning == Meaning::Any
+            && self.max >= other.max
+            && self.max_low >= other.max_low
+            && self.defined & !other.defined == 0
+            && self.zeros <= other.zeros
+    }
+
     pub fn join(self, other: Self, widen: bool) -> Self {
         let meaning = match (self.meaning, other.meaning) {
             (Meaning::Exact, Meaning::Exact) if self.max != other.max => Meaning::Any,

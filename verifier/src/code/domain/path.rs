@@ -2,9 +2,9 @@
 //!
 //! That is what lets a comparison of one copy of a value say something about the others.
 
-use super::number::Number;
+use super::number::{Number, ones};
 use super::state::AbstractState;
-use super::value::AbstractValue;
+use super::value::{AbstractValue, Detail};
 
 /// Stands for some bits, within one block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,18 +59,19 @@ impl From<Number> for Named {
 
 impl Named {
     /// The low `size` bytes, zero-extended.
-    #[inline]
+    #[inline(always)]
     pub fn truncate(self, size: u8) -> Self {
-        if size == 8 {
-            return self;
+        match self.value {
+            _ if size == 8 => self,
+            AbstractValue::Number(number) if number.max <= ones(size) => self,
+            _ => self.without_high_bytes(size),
         }
-        let number = self.value.number();
-        let name = match size {
-            _ if number.max <= super::number::ones(size) => self.name,
-            4 => BitsName { whole: BitsId::NONE, ..self.name },
-            _ => BitsName::NONE,
-        };
-        Self { value: number.truncate(size).into(), name }
+    }
+
+    fn without_high_bytes(self, size: u8) -> Self {
+        let low = BitsName { whole: BitsId::NONE, ..self.name };
+        let name = if size == 4 { low } else { BitsName::NONE };
+        Self { value: self.value.number().truncate(size).into(), name }
     }
 }
 
@@ -117,19 +118,35 @@ pub struct Path {
 
 impl Path {
     pub fn new(state: AbstractState) -> Self {
-        let name = |id| BitsName { whole: BitsId(id), low: BitsId(id), source: LoadOrigin::Other };
-        Self {
+        let unused = RecentAccess { offset: 0, size: 0, held: AbstractValue::UNDEFINED.into() };
+        let mut path = Self {
             state,
-            names: std::array::from_fn(|register| name(register as u32 + 1)),
+            names: [BitsName::NONE; 16],
             vector_ids: [[BitsId::NONE; 2]; 16],
-            recent: [RecentAccess { offset: 0, size: 0, held: AbstractValue::UNDEFINED.into() };
-                RECENT_ACCESSES],
+            recent: [unused; RECENT_ACCESSES],
             flag_origin: FlagOrigin::None,
-            epoch: BitsId(17),
+            epoch: BitsId::NONE,
             was_interruptible: false,
             oldest_access: 0,
-            last_id: 17,
+            last_id: 0,
+        };
+        path.start_block();
+        path
+    }
+
+    /// Forgets all but the state.
+    pub fn start_block(&mut self) {
+        self.last_id = 0;
+        for register in 0..16 {
+            let id = self.fresh_id();
+            self.names[register] = BitsName { whole: id, low: id, source: LoadOrigin::Other };
         }
+        self.vector_ids = [[BitsId::NONE; 2]; 16];
+        self.forget_accesses(|_| true);
+        self.oldest_access = 0;
+        self.flag_origin = FlagOrigin::None;
+        self.epoch = self.fresh_id();
+        self.was_interruptible = false;
     }
 
     pub fn fresh_id(&mut self) -> BitsId {
@@ -156,19 +173,15 @@ impl Path {
         }
     }
 
-    /// Returns whether a saved value was lost. With `is_rough`, only [`Self::recent`] keeps a bound.
-    pub fn store(&mut self, offset: i32, size: u8, held: Named, is_rough: bool) -> bool {
+    /// Returns whether a saved value was lost. [`Self::recent`] keeps more than `detail`.
+    pub fn store(&mut self, offset: i32, size: u8, held: Named, detail: Detail) -> bool {
         let end = offset + i32::from(size);
         self.forget_accesses(|access| {
             access.offset < end && offset < access.offset + i32::from(access.size)
         });
         self.remember(offset, size, held);
         // The frame holds only what outlives a call, so that a call need not search it.
-        let kept = match held.value {
-            AbstractValue::Number(it) if is_rough => Number::partly(it.defined, it.since).into(),
-            value => value.after_call(),
-        };
-        self.state.frame.store(offset, size, kept)
+        self.state.frame.store(offset, size, held.value.after_call().with_only(detail))
     }
 
     fn remember(&mut self, offset: i32, size: u8, held: Named) -> Named {

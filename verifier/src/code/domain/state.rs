@@ -93,10 +93,10 @@ impl AbstractState {
     pub fn join(&mut self, other: &Self, widen: bool, joins: &mut Joins) -> bool {
         let mut changed = self.frame.join(&other.frame, widen, joins);
         for (own, other) in self.registers.iter_mut().zip(&other.registers) {
-            changed |= own != other && set(own, own.join(*other, widen));
+            changed |= own.absorb(other, widen);
         }
         for (own, other) in self.vectors.iter_mut().zip(&other.vectors) {
-            changed |= set(own, own.join(*other));
+            changed |= own.defined != 0 && set(own, own.join(*other));
         }
         let uppers = self.uppers & other.uppers;
         changed |= set(&mut self.uppers, uppers);

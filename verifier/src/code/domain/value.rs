@@ -1,7 +1,7 @@
 //! What a general register, or eight bytes of the frame, can be known to hold.
 
 use super::Since;
-use super::number::{MAX_ZEROS, Meaning, Number, widened};
+use super::number::{MAX_ZEROS, Meaning, Number, ones, widened};
 use wzc_abi::code::Saved;
 use wzc_abi::context::NULL_TYPE;
 
@@ -70,6 +70,15 @@ pub struct JumpTable {
     pub length: u32,
 }
 
+/// How much to keep of a number's bounds. Which bytes are defined is always kept.
+#[derive(Clone, Copy)]
+pub enum Detail {
+    All,
+    /// Whether it has at most 32 bits.
+    Width,
+    None,
+}
+
 impl From<Number> for AbstractValue {
     fn from(number: Number) -> Self {
         Self::Number(number)
@@ -82,6 +91,11 @@ impl AbstractValue {
 
     pub const fn pointer(base: Base, offset: i32) -> Self {
         Self::Pointer(Pointer { base, offset, extent: 0, zeros: MAX_ZEROS })
+    }
+
+    #[inline]
+    pub fn is_saved(self, saved: Saved) -> bool {
+        matches!(self, Self::Saved(held) if held == saved)
     }
 
     /// The distance from `base`, if that is known exactly.
@@ -130,6 +144,27 @@ impl AbstractValue {
             }
             _ => self,
         }
+    }
+
+    pub fn with_only(self, detail: Detail) -> Self {
+        let Self::Number(number) = self else { return self };
+        let unbounded = Number::partly(number.defined, number.since);
+        match detail {
+            Detail::All => self,
+            Detail::Width if number.max <= ones(4) => unbounded.truncate(4).into(),
+            Detail::Width | Detail::None => unbounded.into(),
+        }
+    }
+
+    /// Joins in place, and returns whether that changed anything.
+    #[inline]
+    pub fn absorb(&mut self, other: &Self, widen: bool) -> bool {
+        let joined = match (*self, other) {
+            (Self::Number(own), Self::Number(other)) if own.covers(other) => return false,
+            _ if self == other => return false,
+            (own, _) => own.join(*other, widen),
+        };
+        std::mem::replace(self, joined) != joined
     }
 
     pub fn join(self, other: Self, widen: bool) -> Self {

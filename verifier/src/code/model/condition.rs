@@ -32,6 +32,16 @@ pub enum Deduction {
 }
 
 impl Deduction {
+    /// If not, it says nothing of the bits with this name.
+    fn concerns(self, other: BitsName) -> bool {
+        match self {
+            Self::AtMost { name, .. } | Self::BitNumber(name) => {
+                name.whole == other.whole || name.low == other.low
+            }
+            Self::Typed { entry, .. } => entry == other.whole,
+        }
+    }
+
     pub fn applied_to(self, held: Named) -> AbstractValue {
         let is = |own: BitsId, other: BitsId| own == other && own != BitsId::NONE;
         match (self, held.value) {
@@ -134,9 +144,13 @@ impl AbstractMachine<'_> {
         let Some(deduction) = self.deduction(taken) else { return };
         let path = &mut self.path;
         for (value, name) in path.state.registers.iter_mut().zip(path.names) {
-            *value = deduction.applied_to(Named { value: *value, name });
+            if deduction.concerns(name) {
+                *value = deduction.applied_to(Named { value: *value, name });
+            }
         }
-        for access in path.recent.iter_mut().filter(|access| access.size > 0) {
+        for access in
+            path.recent.iter_mut().filter(|it| it.size > 0 && deduction.concerns(it.held.name))
+        {
             let value = deduction.applied_to(access.held);
             if value != access.held.value {
                 access.held.value = value;

@@ -277,7 +277,7 @@ impl Instruction {
     /// In bytes. An immediate has the size of the first operand.
     #[inline]
     pub fn size(&self, operand: X86Operand) -> u8 {
-        match if operand == X86Operand::Immediate { self.operands[0] } else { operand } {
+        match if let X86Operand::Immediate = operand { self.operands[0] } else { operand } {
             X86Operand::Register { size, .. } => size,
             X86Operand::HighByte(_) => 1,
             X86Operand::Vector(_) => 16,
@@ -296,7 +296,7 @@ impl Instruction {
     /// Where a direct jump or call goes, as an offset from the start of the text.
     pub fn target(&self) -> Option<i64> {
         let transfers = matches!(self.op, X86Op::Jump | X86Op::Branch | X86Op::Call);
-        (transfers && self.operands[0] == X86Operand::Immediate).then_some(self.immediate)
+        (transfers && matches!(self.operands[0], X86Operand::Immediate)).then_some(self.immediate)
     }
 
     pub fn falls_through(&self) -> bool {

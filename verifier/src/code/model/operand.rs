@@ -11,7 +11,7 @@ use crate::code::machine::AbstractMachine;
 
 impl AbstractMachine<'_> {
     /// An integer operand, zero-extended.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, operand: X86Operand) -> Named {
         match operand {
             X86Operand::Register { number, size } => self.path.register(number).truncate(size),

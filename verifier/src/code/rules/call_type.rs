@@ -55,9 +55,8 @@ struct CallTarget<'a> {
 
 impl<'a> AbstractMachine<'a> {
     pub fn function_at(&self, offset: i64) -> Option<&'a Function> {
-        let functions = &self.program.module.functions;
-        let found = functions.binary_search_by_key(&offset, |function| function.code.start.into());
-        found.ok().map(|index| &functions[index])
+        let index = self.program.starts.binary_search(&offset.try_into().ok()?).ok()?;
+        Some(&self.program.module.functions[index])
     }
 
     /// A table's pointer, if its entries are functions. The table after the last is that of all.

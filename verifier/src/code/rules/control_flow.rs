@@ -10,8 +10,6 @@
 //! `call-type` checks.
 
 use super::heap::AccessTarget;
-use crate::code::domain::path::Path;
-use crate::code::domain::state::AbstractState;
 use crate::code::domain::value::{AbstractValue, JumpTable, Pointer};
 use crate::code::graph::{JUMP_ENTRY, jump_target};
 use crate::code::machine::{AbstractMachine, TableUse};
@@ -113,9 +111,8 @@ impl AbstractMachine<'_> {
         }
     }
 
-    pub fn run_jump_table(&mut self, start: u32, state: AbstractState) {
+    pub fn run_jump_table(&mut self, start: u32) {
         let TableUse { length, jump } = self.jump_tables[&start];
-        self.path = Path::new(state);
         self.move_to(jump);
         let mut nodes = std::collections::BTreeSet::new();
         let end = self.graph.next_table(start).unwrap_or(self.function.constants.end);

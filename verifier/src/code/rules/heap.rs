@@ -228,7 +228,7 @@ impl AbstractMachine<'_> {
                 let stored = offset..offset + i32::from(at + size);
                 self.trace.note(self.at, |footprint| footprint.stored = stored);
                 let offset = offset + i32::from(at);
-                self.frame_changed |= self.path.store(offset, size, held, self.has_rough_frame);
+                self.frame_changed |= self.path.store(offset, size, held, self.frame_detail);
             }
             AccessTarget::Memory | AccessTarget::Variables => {
                 self.require_clear_trap_word("the instance is changed");

@@ -18,6 +18,7 @@ use crate::code::model::instruction::{
     FlagEffects, Instruction, IntegerOp, MemoryOperand, Refusal, VectorOp, X86Op, X86Operand,
 };
 use crate::code::program::Program;
+use crate::code::seen::Seen;
 use crate::violation::Rule;
 use iced_x86::{
     Code, CpuidFeature, Decoder, DecoderOptions, EncodingKind, Instruction as Decoded, Mnemonic,
@@ -28,7 +29,7 @@ use wzc_abi::code::{CpuFeatures, Function};
 const STATUS_FLAGS: u32 = Flag::OF | Flag::SF | Flag::ZF | Flag::AF | Flag::CF | Flag::PF;
 
 /// The function's instructions, or one more than [`MAX_INSTRUCTIONS`] of them.
-pub fn decode(program: &Program<'_>, function: &Function) -> Vec<Instruction> {
+pub fn decode(program: &Program<'_>, function: &Function, seen: &mut Seen) -> Vec<Instruction> {
     let start = function.code.start as usize;
     let code = &program.text[start..function.code.end as usize];
     let mut decoder = Decoder::with_ip(64, code, start as u64, DecoderOptions::NONE);
@@ -38,11 +39,13 @@ pub fn decode(program: &Program<'_>, function: &Function) -> Vec<Instruction> {
         let from = decoder.position();
         decoder.decode_out(&mut decoded);
         let bytes = &code[from..decoder.position()];
-        let mut instruction = blank(&decoded);
-        if let Err(refusal) = admit(&decoded, bytes, program.module.cpu, &mut instruction) {
-            instruction.op = X86Op::Refused(refusal);
-        }
-        instructions.push(instruction);
+        instructions.push(seen.or_else(&decoded, bytes, || {
+            let mut instruction = blank(&decoded);
+            if let Err(refusal) = admit(&decoded, bytes, program.module.cpu, &mut instruction) {
+                instruction.op = X86Op::Refused(refusal);
+            }
+            instruction
+        }));
     }
     instructions
 }

@@ -11,7 +11,6 @@
 
 use super::callee_save;
 use crate::code::domain::state::{Limit, R15};
-use crate::code::domain::value::AbstractValue;
 use crate::code::graph::within;
 use crate::code::machine::AbstractMachine;
 use crate::code::model::instruction::{Instruction, X86Op};
@@ -108,21 +107,18 @@ impl AbstractMachine<'_> {
         }
         if frame.inside && !self.is_inside() {
             return Some("r15 holds the instance, but it may not".into());
-        } else if !frame.inside && self.register(R15) != AbstractValue::Saved(Saved::R15) {
+        } else if !frame.inside && !self.register(R15).is_saved(Saved::R15) {
             return Some("r15 does not hold the instance, but it may".into());
         }
         let registers = callee_save::registers(self.function);
         Saved::ALL.into_iter().zip(frame.saved).enumerate().find_map(|(rank, (saved, words))| {
             let holds = match (words, registers.get(rank)) {
-                (0, Some((_, register))) => self.register(*register) == AbstractValue::Saved(saved),
+                (0, Some((_, register))) => self.register(*register).is_saved(saved),
                 // Only an entry changes r15 or the limit.
                 (0, None) => {
                     !self.function.is_entry || self.path.state.protocol.limit == Limit::Callers
                 }
-                _ => {
-                    self.path.state.frame.load(-8 * i32::from(words), 8)
-                        == AbstractValue::Saved(saved)
-                }
+                _ => self.path.state.frame.get(-8 * i32::from(words)).is_saved(saved),
             };
             (!holds).then(|| {
                 let place = match words {
