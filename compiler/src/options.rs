@@ -135,6 +135,8 @@ passes! {
     Extensions = "extensions",
     /// Folds shifts and sums into addresses. It needs `Registers`.
     Addresses = "addresses",
+    /// Folds small parts of a sum that may wrap into an access. It needs `Registers`, and a null page.
+    Offsets = "offsets",
     /// Folds loads and masks into comparisons, and drops tests. It needs `Registers`.
     Comparisons = "comparisons",
     /// Makes a frame only on the paths that need one.

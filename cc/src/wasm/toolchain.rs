@@ -130,7 +130,8 @@ impl Toolchain {
     /// What LLVM needs to know wherever it makes code, each as the value of `-mllvm`.
     pub fn code_options(&self) -> impl Iterator<Item = &'static str> {
         let has_try_table = self.clang_version >= FIRST_CLANG_WITH_TRY_TABLE;
-        ["-wasm-enable-sjlj"]
+        // Without the second, a vector loop stores the channels of pixels one byte at a time.
+        ["-wasm-enable-sjlj", "-enable-interleaved-mem-accesses"]
             .into_iter()
             .chain(has_try_table.then_some("-wasm-use-legacy-eh=false"))
     }

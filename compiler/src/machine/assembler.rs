@@ -10,6 +10,12 @@ use wzc_abi::trap::Trap;
 /// After this many rounds every jump becomes long, so that the time stays linear.
 const RELAXATION_ROUNDS: usize = 16;
 
+/// That of each function and loop.
+const ALIGNMENT: u32 = 16;
+
+/// What a CPU fetches at once. A short loop that crosses the end of one can take twice as long.
+const LINE: u32 = 64;
+
 /// A function's code, with offsets from its start.
 pub(crate) struct Assembled {
     pub code: Vec<u8>,
@@ -59,7 +65,8 @@ struct Gap {
 
 enum GapKind {
     Jump(ConditionCode, Label),
-    Padding { alignment: u32, most: u32 },
+    /// Before the start of a loop.
+    Padding,
 }
 
 pub(super) struct Assembler {
@@ -178,13 +185,25 @@ impl Assembler {
         self.gaps.push(Gap { at: self.length, size: 2, kind: GapKind::Jump(condition, label) });
     }
 
-    /// Pads to a multiple of `alignment`, unless that takes more than `most` bytes.
-    pub fn align(&mut self, alignment: u32, most: u32) {
-        self.gaps.push(Gap {
-            at: self.length,
-            size: 0,
-            kind: GapKind::Padding { alignment, most },
-        });
+    /// Aligns the loop that starts here.
+    pub fn align_loop(&mut self) {
+        self.gaps.push(Gap { at: self.length, size: 0, kind: GapKind::Padding });
+    }
+
+    /// The size of the loop after this padding, if it fits in a line.
+    fn short_loop(&self, padding: usize) -> Option<u32> {
+        let start = Spot { bytes: self.gaps[padding].at, gaps: padding as u32 + 1 };
+        let (mut in_gaps, mut found) = (0, None);
+        for gap in self.gaps[padding + 1..].iter().take(LINE as usize) {
+            in_gaps += gap.size;
+            let size = gap.at - start.bytes + in_gaps;
+            match gap.kind {
+                _ if size > LINE => break,
+                GapKind::Jump(_, label) if self.labels[label.0] == start => found = Some(size),
+                _ => {}
+            }
+        }
+        found
     }
 
     /// Emits an instruction whose fault is this trap.
@@ -206,12 +225,16 @@ impl Assembler {
     fn relax(&mut self) -> Vec<u32> {
         let mut shifts = vec![0; self.gaps.len() + 1];
         for round in 0.. {
-            for (index, gap) in self.gaps.iter_mut().enumerate() {
-                if let GapKind::Padding { alignment, most } = gap.kind {
-                    let needed = (gap.at + shifts[index]).wrapping_neg() % alignment;
-                    gap.size = if needed <= most { needed } else { 0 };
+            for index in 0..self.gaps.len() {
+                if let GapKind::Padding = self.gaps[index].kind {
+                    let here = self.gaps[index].at + shifts[index];
+                    let near = here.next_multiple_of(ALIGNMENT);
+                    let crosses =
+                        self.short_loop(index).is_some_and(|size| near % LINE + size > LINE);
+                    let start = if crosses { here.next_multiple_of(LINE) } else { near };
+                    self.gaps[index].size = start - here;
                 }
-                shifts[index + 1] = shifts[index] + gap.size;
+                shifts[index + 1] = shifts[index] + self.gaps[index].size;
             }
             let mut grew = false;
             for (index, gap) in self.gaps.iter_mut().enumerate() {
@@ -241,16 +264,16 @@ impl Assembler {
         let fixed = self.encoder.take_buffer();
         let mut code = Vec::with_capacity(fixed.len() + shifts[self.gaps.len()] as usize);
         let mut copied = 0;
-        let mut start_alignment = 16;
-        for gap in &self.gaps {
+        let mut start_alignment = ALIGNMENT;
+        for (index, gap) in self.gaps.iter().enumerate() {
             code.extend_from_slice(&fixed[copied..gap.at as usize]);
             copied = gap.at as usize;
             match gap.kind {
                 GapKind::Jump(condition, label) => {
                     write_jump(&mut code, condition, gap.size, address(label))
                 }
-                GapKind::Padding { alignment, .. } => {
-                    start_alignment = alignment.max(start_alignment);
+                GapKind::Padding => {
+                    start_alignment = self.short_loop(index).map_or(start_alignment, |_| LINE);
                     write_padding(&mut code, gap.size as usize);
                 }
             }

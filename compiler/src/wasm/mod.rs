@@ -95,7 +95,10 @@ fn define(
     let (mut body, ancestry) = generator.compile(scratch, unit, treatment, &mut remarks)?;
     remarks.dump(options, Stage::Lifted, &body);
     if treatment.optimises && remarks.obstacle.is_none() {
-        machine::optimise(&mut body, unit.is_entry, options, &mut remarks)?;
+        // Beyond 4 GiB a 64-bit memory has no guard.
+        let is_64 = source.module.memories.iter().any(|memory| memory.is_64);
+        let null_size = if is_64 { 0 } else { source.module.null_size };
+        machine::optimise(&mut body, unit.is_entry, null_size, options, &mut remarks)?;
     }
     remarks.dump(options, Stage::Optimised, &body);
     Ok(Definition {

@@ -18,7 +18,7 @@ use wzc_abi::module::{
     ConstOp, ElementItem, ElementSegment, Export, ItemKind, Module, Placement, Reference,
 };
 use wzc_abi::types::RefType;
-use wzc_manifest::BoundaryType;
+use wzc_manifest::{BoundaryType, UNUSED_MARGIN};
 
 /// The largest routine, in steps, that is copied into its entry to save a call.
 const MERGED_ENTRY_SIZE: usize = 64;
@@ -171,7 +171,7 @@ fn define(
     let is_optimised = options.runs(Pass::Optimiser) && !is_debuggable;
     let ancestry = lifted.map(|routine| emit::ancestry(routine, is_optimised)).unwrap_or_default();
     if is_optimised {
-        machine::optimise(&mut body, unit.is_entry, options, &mut remarks)?;
+        machine::optimise(&mut body, unit.is_entry, UNUSED_MARGIN as u32, options, &mut remarks)?;
     }
     remarks.dump(options, Stage::Optimised, &body);
     Ok((

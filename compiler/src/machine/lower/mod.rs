@@ -42,7 +42,7 @@ pub(crate) fn lower(
             layout.initial()
         });
         if block.aligned {
-            lowering.asm.align(16, 15);
+            lowering.asm.align_loop();
         }
         lowering.asm.bind(label(id));
         // What comes before the block's first known place belongs to it, bar the function's prologue.
@@ -145,20 +145,17 @@ impl Lowering<'_> {
         let Some((&default, cases)) = targets.split_last() else { return };
         let (index, mask) = (index.full_register32(), target.full_register32());
         let mut cases = cases.to_vec();
-        if self.is_native {
-            // Native code has made its own test, so this only has to stay within the table.
-            cases.resize(cases.len().next_power_of_two(), default);
-            let and = if cases.len() <= 128 { Code::And_rm32_imm8 } else { Code::And_rm32_imm32 };
-            self.asm.emit(instruction!(Code::Mov_r32_rm32, mask, index));
-            self.asm.emit(instruction!(and, mask, cases.len() as u32 - 1));
-        } else {
+        // Native code has made its own test, so it only has to stay within the table.
+        if !self.is_native {
             let compare =
                 if cases.len() < 128 { Code::Cmp_rm32_imm8 } else { Code::Cmp_rm32_imm32 };
             self.asm.emit(instruction!(compare, index, cases.len() as u32));
             self.asm.jump(ConditionCode::ae, label(default));
-            self.asm.emit(instruction!(Code::Sbb_r32_rm32, mask, mask));
-            self.asm.emit(instruction!(Code::And_r32_rm32, mask, index));
         }
+        cases.resize(cases.len().next_power_of_two(), default);
+        let and = if cases.len() <= 128 { Code::And_rm32_imm8 } else { Code::And_rm32_imm32 };
+        self.asm.emit(instruction!(Code::Mov_r32_rm32, mask, index));
+        self.asm.emit(instruction!(and, mask, cases.len() as u32 - 1));
         let offset = self.constants.len().next_multiple_of(4);
         self.constants.resize(offset + 4 * cases.len(), 0);
         self.asm.jump_table(offset as u32, cases.iter().copied().map(label).collect());

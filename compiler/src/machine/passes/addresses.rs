@@ -8,11 +8,11 @@ use wzc_abi::slot::GUARD_SIZE;
 
 /// `base + index * scale + displacement`, modulo 2^32.
 #[derive(Clone, Copy)]
-struct Sum {
-    base: Option<Var>,
-    index: Option<Var>,
-    scale: u32,
-    displacement: i32,
+pub(super) struct Sum {
+    pub base: Option<Var>,
+    pub index: Option<Var>,
+    pub scale: u32,
+    pub displacement: i32,
 }
 
 pub(super) fn run(function: &mut SsaFunction) {
@@ -51,7 +51,7 @@ fn address(inst: &Inst, instruction: &Instruction) -> Sum {
 }
 
 /// What a 32-bit `lea` or small shift computes.
-fn as_sum(inst: &Inst) -> Option<Sum> {
+pub(super) fn as_sum(inst: &Inst) -> Option<Sum> {
     let instruction = inst.instruction()?;
     match instruction.code() {
         Code::Lea_r32_m => Some(address(inst, instruction)),
@@ -89,14 +89,7 @@ fn fold_into_access<'a>(inst: &Inst, definition: impl Fn(Var) -> Option<&'a Inst
         (Some(base), None) => (base, 1),
         _ => return None,
     };
-    let source = definition(index).filter(|source| {
-        source
-            .operands
-            .last()
-            .is_some_and(|result| result.var == index && result.position == Position::Operand(0))
-    })?;
-    let width =
-        result_width(source.instruction().filter(|source| source.mnemonic() != Mnemonic::Xchg)?);
+    let width = bits_of(definition(index)?, index)?;
     let displacement = outer.displacement.checked_add(inner.displacement)?;
     let fits = u32::from(width) + scale.ilog2() <= 31
         && inner.displacement >= 0
@@ -104,7 +97,13 @@ fn fold_into_access<'a>(inst: &Inst, definition: impl Fn(Var) -> Option<&'a Inst
     fits.then_some(Sum { base: None, index: Some(index), scale, displacement })
 }
 
-fn set_address(inst: &mut Inst, mut sum: Sum) {
+/// How many low bits of `var`, which `source` defines, may be set.
+pub(super) fn bits_of(source: &Inst, var: Var) -> Option<u8> {
+    source.operands.last().filter(|it| it.var == var && it.position == Position::Operand(0))?;
+    source.instruction().filter(|source| source.mnemonic() != Mnemonic::Xchg).map(result_width)
+}
+
+pub(super) fn set_address(inst: &mut Inst, mut sum: Sum) {
     let InstKind::Op(Op::Plain(instruction)) = &mut inst.kind else { return };
     let placeholder = |var: Option<Var>| if var.is_some() { Register::RAX } else { Register::None };
     if instruction.memory_base() != Register::R15 {

@@ -14,6 +14,7 @@ use iced_x86::{Code, Instruction, Mnemonic, OpKind, Register};
 /// A variable that is not `is_wide` counts as having 32 bits, whatever its type.
 pub(super) fn run(function: &mut SsaFunction, passed_in: PassedIn, is_wide: &PerVar<bool>) {
     extend_on_arrival(function, passed_in, is_wide);
+    extend_signs_in_loads(function);
     let widths = widths(function);
     let mut replacements = Replacements::none(function);
     for inst in function.insts() {
@@ -27,6 +28,42 @@ pub(super) fn run(function: &mut SsaFunction, passed_in: PassedIn, is_wide: &Per
     for (variable, width) in function.vars.iter_mut().zip(widths) {
         variable.narrow = width <= 32;
     }
+}
+
+/// A narrow load that serves only a sign extension makes that itself. The extension is left unused.
+fn extend_signs_in_loads(function: &mut SsaFunction) {
+    let is_sign_extension = |inst: &Inst| {
+        inst.instruction().is_some_and(|it| {
+            matches!(it.code(), Code::Movsx_r32_rm8 | Code::Movsx_r32_rm16)
+                && !x86::has_memory_operand(it)
+        })
+    };
+    if function.is_native || !function.insts().any(is_sign_extension) {
+        return;
+    }
+    let (definitions, counts) = (function.definitions(), function.use_counts());
+    let mut replacements = Replacements::none(function);
+    let mut loads = Vec::new();
+    for inst in function.insts().filter(|inst| is_sign_extension(inst)) {
+        if let (Some(extension), &[input, result]) = (inst.instruction(), &inst.operands[..])
+            && let Some((block, at)) = definitions[input.var].filter(|_| counts[input.var] == 1)
+            && function.blocks[block].insts[at].instruction().is_some_and(|load| {
+                load.mnemonic() == Mnemonic::Movzx
+                    && x86::has_memory_operand(load)
+                    && load.memory_size().size() == extension.op1_register().size()
+            })
+        {
+            loads.push((block, at, extension.code()));
+            replacements.set(result.var, input.var);
+        }
+    }
+    for (block, at, code) in loads {
+        if let InstKind::Op(Op::Plain(load)) = &mut function.blocks[block].insts[at].kind {
+            load.set_code(code);
+            load.set_op0_register(Register::EAX);
+        }
+    }
+    function.replace_uses(&mut replacements);
 }
 
 /// For an instruction that only clears upper bits: its result, its input and how many bits it keeps.

@@ -8,6 +8,7 @@ mod extensions;
 mod frames;
 mod layout;
 mod narrowing;
+mod offsets;
 mod operands;
 mod straighten;
 
@@ -17,10 +18,13 @@ use crate::explain::{Obstacle, Remarks};
 use crate::{Options, Pass, Stage};
 use wzc_abi::code::CpuFeatures;
 
+/// The guest's memory is out of bounds below `null_size`.
+///
 /// An [`Obstacle`] leaves the function less improved, and goes into `remarks`.
 pub(crate) fn optimise(
     function: &mut MachineFunction,
     is_entry: bool,
+    null_size: u32,
     options: &Options,
     remarks: &mut Remarks,
 ) -> Result<()> {
@@ -33,7 +37,7 @@ pub(crate) fn optimise(
     }
     if options.runs(Pass::Registers) {
         function.split_edges();
-        remarks.obstacle = reallocate(function, options, remarks)?.err();
+        remarks.obstacle = reallocate(function, null_size, options, remarks)?.err();
     }
     straighten::run(function, false);
     if options.runs(Pass::Encodings) {
@@ -54,6 +58,7 @@ pub(crate) fn optimise(
 /// On an obstacle the function keeps the front end's registers. An error is a fault of our own.
 fn reallocate(
     function: &mut MachineFunction,
+    null_size: u32,
     options: &Options,
     remarks: &mut Remarks,
 ) -> Result<Result<(), Obstacle>> {
@@ -78,6 +83,9 @@ fn reallocate(
     if options.runs(Pass::Comparisons) {
         comparisons::run(&mut code);
         code.remove_dead_code();
+    }
+    if options.runs(Pass::Offsets) && null_size > 0 {
+        offsets::run(&mut code, null_size);
     }
     remarks.dump(options, Stage::Variables, &code);
 

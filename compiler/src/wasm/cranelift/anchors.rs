@@ -7,8 +7,8 @@
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{
-    AbiParam, ExtFuncData, ExternalName, FuncRef, Function, InstBuilder, InstructionData, LibCall,
-    Signature, Type, Value,
+    AbiParam, DataFlowGraph, ExtFuncData, ExternalName, FuncRef, Function, Inst, InstBuilder,
+    InstructionData, LibCall, Signature, Type, Value,
 };
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::FunctionBuilder;
@@ -53,15 +53,23 @@ impl Anchors {
     }
 }
 
+/// What has passed through an anchor to become `value`, or else `value` itself.
+pub(crate) fn source(dfg: &DataFlowGraph, value: Value) -> Value {
+    dfg.value_def(value).inst().and_then(|inst| input_of(dfg, inst)).unwrap_or(value)
+}
+
+fn input_of(dfg: &DataFlowGraph, inst: Inst) -> Option<Value> {
+    let InstructionData::Call { func_ref, .. } = dfg.insts[inst] else { return None };
+    (dfg.ext_funcs[func_ref].name == NAME).then(|| dfg.inst_args(inst)[0])
+}
+
 pub(crate) fn remove(function: &mut Function) {
     let mut cursor = FuncCursor::new(function);
     while cursor.next_block().is_some() {
         while let Some(inst) = cursor.next_inst() {
             let dfg = &mut cursor.func.dfg;
-            if let InstructionData::Call { func_ref, .. } = dfg.insts[inst]
-                && dfg.ext_funcs[func_ref].name == NAME
-            {
-                let (input, result) = (dfg.inst_args(inst)[0], dfg.first_result(inst));
+            if let Some(input) = input_of(dfg, inst) {
+                let result = dfg.first_result(inst);
                 dfg.clear_results(inst);
                 dfg.change_to_alias(result, input);
                 cursor.remove_inst_and_step_back();

@@ -44,6 +44,12 @@ impl Translator<'_, '_> {
 
     pub(super) fn shuffle(&mut self, lanes: [u8; 16]) -> Value {
         let [left, right] = self.vectors(I8X16);
+        // Cranelift takes a `pshufb` for each operand, even one that gives no lane.
+        let (left, right, lanes) = match lanes.map(|lane| lane < 16) {
+            sides if left == right || sides == [true; 16] => (left, left, lanes.map(|it| it % 16)),
+            sides if sides == [false; 16] => (right, right, lanes.map(|it| it % 16)),
+            _ => (left, right, lanes),
+        };
         let lanes = self.builder.func.dfg.immediates.push(lanes[..].into());
         self.builder.ins().shuffle(left, right, lanes)
     }

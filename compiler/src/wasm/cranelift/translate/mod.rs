@@ -8,6 +8,7 @@ mod bulk;
 mod calls;
 mod control;
 mod exceptions;
+mod idioms;
 mod items;
 mod lanes;
 mod locals;

@@ -21,7 +21,7 @@ impl Translator<'_, '_> {
                 self.resize(is_zero, I32)
             }
             O::I32Add | O::I64Add => self.binary(Opcode::Iadd),
-            O::I32Sub | O::I64Sub => self.binary(Opcode::Isub),
+            O::I32Sub | O::I64Sub => self.difference(),
             O::I32Mul | O::I64Mul => self.binary(Opcode::Imul),
             O::I32DivS | O::I64DivS => self.binary(Opcode::Sdiv),
             O::I32DivU | O::I64DivU => self.binary(Opcode::Udiv),

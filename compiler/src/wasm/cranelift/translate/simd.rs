@@ -203,9 +203,9 @@ impl Translator<'_, '_> {
             O::I16x8ExtAddPairwiseI8x16S => {
                 self.pair_sums(I8X16, [Opcode::SwidenLow, Opcode::SwidenHigh])
             }
-            O::I16x8ExtendLowI8x16U => self.map(I8X16, Opcode::UwidenLow),
+            O::I16x8ExtendLowI8x16U => self.widen_unsigned(I8X16, Opcode::UwidenLow),
             O::I16x8ExtMulLowI8x16U => self.widening_product(I8X16, Opcode::UwidenLow),
-            O::I16x8ExtendHighI8x16U => self.map(I8X16, Opcode::UwidenHigh),
+            O::I16x8ExtendHighI8x16U => self.widen_unsigned(I8X16, Opcode::UwidenHigh),
             O::I16x8ExtMulHighI8x16U => self.widening_product(I8X16, Opcode::UwidenHigh),
             O::I16x8ExtAddPairwiseI8x16U => {
                 self.pair_sums(I8X16, [Opcode::UwidenLow, Opcode::UwidenHigh])
@@ -217,9 +217,9 @@ impl Translator<'_, '_> {
             O::I32x4ExtAddPairwiseI16x8S => {
                 self.pair_sums(I16X8, [Opcode::SwidenLow, Opcode::SwidenHigh])
             }
-            O::I32x4ExtendLowI16x8U => self.map(I16X8, Opcode::UwidenLow),
+            O::I32x4ExtendLowI16x8U => self.widen_unsigned(I16X8, Opcode::UwidenLow),
             O::I32x4ExtMulLowI16x8U => self.widening_product(I16X8, Opcode::UwidenLow),
-            O::I32x4ExtendHighI16x8U => self.map(I16X8, Opcode::UwidenHigh),
+            O::I32x4ExtendHighI16x8U => self.widen_unsigned(I16X8, Opcode::UwidenHigh),
             O::I32x4ExtMulHighI16x8U => self.widening_product(I16X8, Opcode::UwidenHigh),
             O::I32x4ExtAddPairwiseI16x8U => {
                 self.pair_sums(I16X8, [Opcode::UwidenLow, Opcode::UwidenHigh])
@@ -228,9 +228,9 @@ impl Translator<'_, '_> {
             O::I64x2ExtMulLowI32x4S => self.widening_product(I32X4, Opcode::SwidenLow),
             O::I64x2ExtendHighI32x4S => self.map(I32X4, Opcode::SwidenHigh),
             O::I64x2ExtMulHighI32x4S => self.widening_product(I32X4, Opcode::SwidenHigh),
-            O::I64x2ExtendLowI32x4U => self.map(I32X4, Opcode::UwidenLow),
+            O::I64x2ExtendLowI32x4U => self.widen_unsigned(I32X4, Opcode::UwidenLow),
             O::I64x2ExtMulLowI32x4U => self.widening_product(I32X4, Opcode::UwidenLow),
-            O::I64x2ExtendHighI32x4U => self.map(I32X4, Opcode::UwidenHigh),
+            O::I64x2ExtendHighI32x4U => self.widen_unsigned(I32X4, Opcode::UwidenHigh),
             O::I64x2ExtMulHighI32x4U => self.widening_product(I32X4, Opcode::UwidenHigh),
             O::I32x4DotI16x8S => self.dot_product(),
             O::I16x8RelaxedDotI8x16I7x16S => self.byte_dot_product(),

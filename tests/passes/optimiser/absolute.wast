@@ -1,0 +1,23 @@
+;; always: neg ... cmovs
+(module
+  (func $f (export "f") (param $x i32) (result i32) (local $sign i32)
+    (i32.sub
+      (i32.xor (local.tee $x (i32.mul (local.get $x) (i32.const 3)))
+        (local.tee $sign (i32.shr_s (local.get $x) (i32.const 31))))
+      (local.get $sign)))
+  (func (export "wide") (param $x i64) (result i64) (local $sign i64)
+    (i64.sub (i64.xor (local.tee $sign (i64.shr_s (local.get $x) (i64.const 63))) (local.get $x))
+      (local.get $sign)))
+  (func (export "other_count") (param $x i64) (result i64) (local $sign i64)
+    (i64.sub (i64.xor (local.get $x) (local.tee $sign (i64.shr_s (local.get $x) (i64.const 31))))
+      (local.get $sign)))
+  (func (export "other_sign") (param $x i32) (param $y i32) (result i32) (local $sign i32)
+    (i32.sub (i32.xor (local.get $x) (local.tee $sign (i32.shr_s (local.get $y) (i32.const 31))))
+      (local.get $sign))))
+(assert_return (invoke "f" (i32.const -5)) (i32.const 15))
+(assert_return (invoke "f" (i32.const 5)) (i32.const 15))
+(assert_return (invoke "f" (i32.const 0x80000000)) (i32.const 0x80000000))
+(assert_return (invoke "wide" (i64.const -0x100000000)) (i64.const 0x100000000))
+(assert_return (invoke "other_count" (i64.const 0x100000000)) (i64.const 0x100000000))
+(assert_return (invoke "other_count" (i64.const 0x100000002)) (i64.const 0xfffffffe))
+(assert_return (invoke "other_sign" (i32.const 5) (i32.const -1)) (i32.const -5))
