@@ -1,5 +1,5 @@
 //! Random programs in the shapes that compilers write and that wzc optimises: counted loops,
-//! address arithmetic, switches, small calls and copies, and many live values.
+//! address arithmetic, switches, state machines, small calls and copies, and many live values.
 //!
 //! They also have what wasm-smith does not: typed references without GC, and legacy exceptions.
 

@@ -9,7 +9,8 @@ impl Generator {
 
     fn statement(&mut self, depth: u32) -> String {
         let Some(depth) = depth.checked_sub(1) else { return self.simple_statement() };
-        match self.rng.u8(..12) {
+        match self.rng.u8(..13) {
+            12 => self.state_machine(depth),
             0..=2 => self.counted_loop(depth),
             3..=4 => self.switch(depth),
             5..=6 => {
@@ -108,6 +109,28 @@ impl Generator {
             text = format!("(block {text})\n{inside}{leave}");
         }
         format!("(block {done} {text})")
+    }
+
+    /// A loop round a `br_table`, as compilers write `goto`. It ends after a few jumps.
+    fn state_machine(&mut self, depth: u32) -> String {
+        let (state, left) = (self.private_local("i32"), self.private_local("i32"));
+        let (dispatch, done, arms) = (self.name("dispatch"), self.name("done"), self.rng.u32(1..7));
+        let targets: String = (0..=arms).map(|_| format!("{} ", self.rng.u32(..arms))).collect();
+        let mut text = format!("(br_table {targets}(local.get {state}))");
+        for _ in 0..arms {
+            let (inside, condition) = (self.statements(depth.min(1)), self.condition(1));
+            text = format!(
+                "(block {text})\n{inside}
+(br_if {done} (i32.eqz (local.tee {left} (i32.sub (local.get {left}) (i32.const 1)))))
+(if {condition} (then (local.set {state} (i32.const {})) (br {dispatch})))",
+                self.rng.i32(-1..8)
+            );
+        }
+        let first = self.expression("i32", 1);
+        format!(
+            "(local.set {left} (i32.const 9)) (local.set {state} (i32.and {first} (i32.const 7)))
+(block {done} (loop {dispatch} {text}))"
+        )
     }
 
     fn call(&mut self) -> String {

@@ -1,4 +1,4 @@
-;; always: neg ... cmovs
+;; only with: neg ... cmovs
 (module
   (func $f (export "f") (param $x i32) (result i32) (local $sign i32)
     (i32.sub

@@ -1,5 +1,5 @@
 ;; A table that stays has its index masked against misprediction.
-;; always: cmp ... sbb ... and ... movsxd ... jmp r
+;; always: cmp ... jae ... and ... ,0x7 ... movsxd ... jmp r
 (module
   (func $f (export "f") (param i32) (result i32)
     (block (block (block (block (block (block (br_table 0 1 2 3 4 5 (local.get 0)))

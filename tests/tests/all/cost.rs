@@ -143,3 +143,21 @@ fn many_functions_with_wide_signatures() {
         &["parameters and results"],
     );
 }
+
+/// Only the first few of the jumps back are threaded, and the rest go through the table.
+#[test]
+fn a_state_machine_that_runs_backward() {
+    let cases = 240;
+    let case = |n: u32| {
+        let (step, before) = (increment(n % 60 + 1), n - 1);
+        format!("end {step} (local.set 0 (i32.const {before})) br $dispatch ")
+    };
+    let (blocks, labels) =
+        ("block ".repeat(cases as usize + 1), repeat(cases, |n| format!("{n} ")));
+    let body = format!(
+        "(local.set 0 (i32.const {cases})) block $done loop $dispatch {blocks} \
+         local.get 0 br_table 0 {labels} 0 end br $done {} end end",
+        repeat(cases, case)
+    );
+    compiles(&with_live_locals(60, &body), cases);
+}

@@ -91,7 +91,6 @@ pub fn check_function(
         let is_accepted = machine.findings.is_empty();
         attempt = match attempt {
             _ if only_if_cheap && machine.gave_up => return (None, steps),
-            Attempt::Quick if machine.gave_up => Attempt::RoughFrame,
             Attempt::Quick if !is_accepted => Attempt::Guessing,
             Attempt::Guessing if !is_accepted && (machine.work.has_guessed || machine.gave_up) => {
                 Attempt::RoughFrame

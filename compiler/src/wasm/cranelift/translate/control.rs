@@ -226,7 +226,7 @@ impl Translator<'_, '_> {
         match self.frames[index].kind {
             ControlKind::Block => {}
             ControlKind::Loop { header, ref dispatch } => {
-                let cases = dispatch.iter().flat_map(|dispatch| dispatch.targets.iter().rev());
+                let cases = dispatch.iter().flat_map(|dispatch| &dispatch.targets);
                 cases.chain([&header]).for_each(|&block| self.builder.seal_block(block));
             }
             ControlKind::Then { .. } => self.start_else(),

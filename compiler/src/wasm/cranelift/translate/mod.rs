@@ -73,6 +73,7 @@ pub(super) fn translate(
         reachable: true,
         skipped_blocks: 0,
         lead: Lead::Nothing,
+        threaded_back: 0,
         callees: FxHashMap::default(),
         sites: Sites::new(),
         location: 0,
@@ -105,6 +106,8 @@ struct Translator<'a, 'f> {
     /// How many blocks have been opened in unreachable code.
     skipped_blocks: u32,
     lead: Lead,
+    /// How many jumps have asked for a shortcut to an earlier case.
+    threaded_back: u32,
     /// By the call, and whether it is a tail call.
     callees: FxHashMap<(Call, bool), ir::FuncRef>,
     sites: Sites,

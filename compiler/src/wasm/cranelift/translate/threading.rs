@@ -9,14 +9,22 @@ use super::control::ControlKind;
 use crate::Pass;
 use crate::error::Result;
 use cranelift_codegen::ir::{Block, InstBuilder};
+use std::collections::BTreeSet;
 use wasmparser::{BlockType, BrTable, Operator};
+
+/// The most cases times locals. Each case gets its own copy of those that are live there.
+const MOST_COPIES: usize = 1 << 14;
+
+/// For a function. Each can cost Cranelift another round over all cases, so further ones go through
+/// the `br_table`.
+const MOST_JUMPS_BACK: u32 = 16;
 
 /// A loop that starts with a `br_table` on a local.
 pub(super) struct Dispatch {
     local: u32,
     /// Where each value leads, if that is the end of a block in the loop.
     cases: Vec<Option<Block>>,
-    /// Those ends. They can get more predecessors until the loop closes.
+    /// Those ends, from the last. They can get more predecessors until the loop closes.
     pub targets: Vec<Block>,
 }
 
@@ -43,6 +51,7 @@ impl Translator<'_, '_> {
         }
         if let (Lead::Choice { local, value }, &O::Br { relative_depth }) = (lead, operator)
             && let Some(target) = self.case_of(self.frame_at(relative_depth), local, value)
+            && self.affords_jump_to(target)
         {
             self.builder.ins().jump(target, &[]);
             self.reachable = false;
@@ -70,16 +79,23 @@ impl Translator<'_, '_> {
         Ok(())
     }
 
+    fn affords_jump_to(&mut self, target: Block) -> bool {
+        let goes_back = self.builder.func.layout.is_block_inserted(target);
+        self.threaded_back += u32::from(goes_back);
+        !goes_back || self.threaded_back <= MOST_JUMPS_BACK
+    }
+
     fn note_dispatch(&mut self, frame: usize, local: u32, table: &BrTable<'_>) -> Result<()> {
-        let (mut cases, mut targets) = (Vec::new(), Vec::new());
-        for depth in table.targets() {
-            let label = self.frame_at(depth?);
-            let target = (label > frame).then(|| self.label(label).0);
-            if target.is_some() && !std::mem::replace(&mut self.frames[label].is_case, true) {
-                targets.extend(target);
-            }
-            cases.push(target);
+        let labels = table.targets().map(|depth| Ok(self.frame_at(depth?)));
+        let labels = labels.collect::<Result<Vec<_>>>()?;
+        let inner: BTreeSet<_> = labels.iter().copied().filter(|&label| label > frame).collect();
+        if inner.len() * self.body.locals.len() > MOST_COPIES {
+            return Ok(());
         }
+        inner.iter().for_each(|&label| self.frames[label].is_case = true);
+        let targets = inner.iter().map(|&label| self.label(label).0).collect();
+        let cases = labels.iter().map(|&label| (label > frame).then(|| self.label(label).0));
+        let cases = cases.collect();
         if let ControlKind::Loop { dispatch, .. } = &mut self.frames[frame].kind {
             *dispatch = Some(Dispatch { local, cases, targets });
         }
