@@ -82,6 +82,9 @@ static ALLOCATOR: wzc_exhaustion::Allocator = wzc_exhaustion::Allocator;
 
 fn main() -> ExitCode {
     wzc_exhaustion::prepare();
+    // With these lists of small blocks, glibc spends much of a compilation merging them again.
+    // SAFETY: no other thread is allocating.
+    unsafe { libc::mallopt(libc::M_MXFAST, 0) };
     match Cli::parse().command.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),

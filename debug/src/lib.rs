@@ -34,6 +34,11 @@ pub struct DebugFile {
     pub shortfall: Option<String>,
 }
 
+/// Whether a guest has DWARF that [`write()`] could use.
+pub fn has_source_lines(input: &[u8]) -> bool {
+    matches!(guest::GuestDwarf::find(input), Ok(Some(_)))
+}
+
 /// `compilation` is that of `input`, with [`wzc_compiler::Options::maps_code`].
 pub fn write(input: &[u8], compilation: &Compilation) -> DebugFile {
     // gimli's writer asserts some of what it expects of its input.

@@ -67,7 +67,7 @@ impl<'a> Program<'a> {
         let written = self.guest.as_ref().and_then(|guest| match &guest.compilation {
             Some(compilation) => Some(wzc_debug::write(&guest.file, compilation)),
             // Only the compiler knows which code each line has become.
-            None if contains(&guest.file, b".debug_line") => Some(wzc_debug::write(
+            None if wzc_debug::has_source_lines(&guest.file) => Some(wzc_debug::write(
                 &guest.file,
                 &compile::compile(self.path, &guest.file, &guest.options).ok()?,
             )),

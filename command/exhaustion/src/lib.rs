@@ -75,10 +75,6 @@ pub fn prepare() {
     // SAFETY: the handler is async-signal-safe.
     unsafe { libc::signal(libc::SIGABRT, on_abort as *const () as libc::sighandler_t) };
 
-    // With these lists of small blocks, glibc spends much of a compilation merging them again.
-    // SAFETY: no other thread is allocating.
-    unsafe { libc::mallopt(libc::M_MXFAST, 0) };
-
     if limit(libc::RLIMIT_AS) != libc::RLIM_INFINITY {
         // Each further arena would reserve 64 MiB of the limit.
         // SAFETY: no other thread is allocating.
