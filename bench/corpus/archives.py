@@ -21,6 +21,8 @@ ARCHIVES = {
     "sodium": ["libsodium.a"],
     "sqlite": ["libsqlite3.a"],
 }
+# Only for the table of all engines.
+INTERPRETERS = {"lua": ["liblua5.4.a"]}
 # Reported apart, as the target is for those above.
 HARD_ARCHIVES = {"crypto": ["libcrypto.a"], "dav1d": []}
 
@@ -36,7 +38,9 @@ def _inputs(library: str) -> list[Path]:
     """The same object and archives go into both programs."""
     source = GUESTS / f"{library}.c"
     command = ["gcc", "-O2", "-DFROM_ARCHIVE", *WARNINGS, "-c", str(source)]
-    archives = [*map(_installed, (ARCHIVES | HARD_ARCHIVES)[library])]
+    archives = [*map(_installed, (ARCHIVES | INTERPRETERS | HARD_ARCHIVES)[library])]
+    if library == "lua":
+        command.append("-I/usr/include/lua5.4")
     if library == "dav1d":
         command += [f"-I{dav1d.prefix()}/include", f"-Wa,-I{dav1d.streams()}"]
         archives.append(dav1d.prefix() / "lib/libdav1d.a")
@@ -54,8 +58,5 @@ def guest(library: str, wzc: Wzc) -> Path:
 
 
 def workers(library: str, host: Host, ours: list[Wzc]) -> dict[str, Command]:
-    main = host.object("worker.c")
-    programs = {"native": host.link(main, host.object("native.c"), *_inputs(library))}
-    for wzc in ours:
-        programs[wzc.name] = host.link(main, *wzc.host_inputs("wzc.c", guest(library, wzc)))
-    return {name: [program] for name, program in programs.items()}
+    native = host.link(host.object("worker.c"), host.object("native.c"), *_inputs(library))
+    return {"native": [native]} | {wzc.name: wzc.worker_for(guest(library, wzc)) for wzc in ours}

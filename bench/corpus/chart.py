@@ -35,7 +35,7 @@ def svg(results: Results) -> str:
     measured = {title: select(results.run_nanoseconds, names) for title, names in sets.items()}
     grids = {title: with_mean(relative(grid, base)) for title, grid in measured.items() if grid}
     groups = [group for grid in grids.values() for group in grid.items()]
-    steps = math.ceil(max(max(ratios.values()) for _, ratios in groups) / GRID_STEP)
+    steps = math.ceil(max(ratios[e] for _, ratios in groups for e in results.engines) / GRID_STEP)
     floor = HEIGHT - BOTTOM
     scale = (floor - TOP) / (steps * GRID_STEP)
     pitch = (WIDTH - LEFT - RIGHT) / len(groups)

@@ -77,9 +77,13 @@ class Engine(ABC):
     def code_file(self, library: str) -> Path:
         """The ELF file with the library's machine code."""
 
-    def costs(self, library: str, repeats: int) -> dict[str, Cost]:
+    def costs(self, module: Path) -> dict[str, Cost]:
         """What each step from Wasm to machine code takes."""
         return {}
+
+    def runner(self, module: Path, root: Path) -> Command | None:
+        """What runs a WASI command that has been compiled, if the engine has WASI here."""
+        return None
 
 
 class Native(Engine):
@@ -102,20 +106,25 @@ class Wasmtime(Engine):
         main = self.host.object(source, f"-isystem{fetch.wasmtime()}/include")
         return self.host.link(main, *objects, *link_flags(fetch.wasmtime(), "wasmtime"))
 
-    def _compile(self, library: str, out: Path) -> Command:
-        return [self._program("wasmtime_compile.c"), self.module(library), out / "guest.cwasm"]
+    def _compile(self, module: Path, out: Path) -> Command:
+        return [self._program("wasmtime_compile.c"), module, out / "guest.cwasm"]
+
+    def _compiled(self, module: Path) -> Path:
+        name = f"bench/wasmtime/{module.stem}-{digest(self.description, cpu_name(), module)}"
+        return cached(name, lambda out: run(self._compile(module, out))) / "guest.cwasm"
 
     def worker(self, library: str) -> Command:
         return [self._program("wasmtime.c", self.host.object("worker.c")), self.code_file(library)]
 
     def code_file(self, library: str) -> Path:
-        key = digest(self.description, cpu_name(), self.module(library))
-        name = f"bench/wasmtime/{library}-{key}"
-        return cached(name, lambda out: run(self._compile(library, out))) / "guest.cwasm"
+        return self._compiled(self.module(library))
 
-    def costs(self, library: str, repeats: int) -> dict[str, Cost]:
+    def costs(self, module: Path) -> dict[str, Cost]:
         with tempfile.TemporaryDirectory() as out:
-            return {"compile": self.host.measure(self._compile(library, Path(out)), repeats)}
+            return {"compile": self.host.measure(self._compile(module, Path(out)))}
+
+    def runner(self, module: Path, root: Path) -> Command:
+        return [self._program("wasmtime_run.c"), self._compiled(module), root]
 
 
 class Wasm2c(Engine):
@@ -133,9 +142,7 @@ class Wasm2c(Engine):
     def _command(self) -> list[str]:
         return [*self.host.target.command(), "-O2", "-g0", "-w", *self._include_flags()]
 
-    def _translated(self, library: str) -> Path:
-        module = self.module(library)
-
+    def _translated(self, module: Path) -> Path:
         def make(out: Path) -> None:
             wasm2c = [fetch.wabt() / "bin/wasm2c", "--enable-exceptions", "--module-name=guest"]
             steps = [
@@ -145,7 +152,7 @@ class Wasm2c(Engine):
             cost = Cost(sum(s.cpu_seconds for s in steps), max(s.peak_bytes for s in steps))
             (out / "cost.json").write_text(json.dumps(asdict(cost)))
 
-        return cached(f"bench/{self.name}/{library}-{digest(self._command(), module)}", make)
+        return cached(f"bench/{self.name}/{module.stem}-{digest(self._command(), module)}", make)
 
     def worker(self, library: str) -> Command:
         sources = sorted((fetch.wabt() / "share/wabt/wasm2c").glob("*.c"))
@@ -153,17 +160,17 @@ class Wasm2c(Engine):
             f"bench/{self.name}/runtime-{digest(self._command())}",
             lambda out: build.compile_files(self._command(), sources, out),
         )
-        translated = self._translated(library)
+        translated = self._translated(self.module(library))
         glue = self.host.object("wasm2c.c", *self._include_flags(), f"-isystem{translated}")
         objects = [translated / "guest.o", *sorted(runtime.glob("*.o"))]
         return [self.host.link(self.host.object("worker.c"), glue, *objects)]
 
     def code_file(self, library: str) -> Path:
-        return self._translated(library) / "guest.o"
+        return self._translated(self.module(library)) / "guest.o"
 
-    def costs(self, library: str, repeats: int) -> dict[str, Cost]:
+    def costs(self, module: Path) -> dict[str, Cost]:
         """As measured when the library was built, since that takes minutes."""
-        recorded = json.loads((self._translated(library) / "cost.json").read_text())
+        recorded = json.loads((self._translated(module) / "cost.json").read_text())
         return {"compile": Cost(**recorded)}
 
 
@@ -213,8 +220,10 @@ class Wzc(Engine):
         return [main, *shared, *link_flags(self.sdk, "wzc")]
 
     def worker(self, library: str) -> Command:
-        inputs = self.host_inputs("wzc.c", self.module(library))
-        return [self.host.link(self.host.object("worker.c"), *inputs)]
+        return self.worker_for(self.module(library))
+
+    def worker_for(self, guest: Path) -> Command:
+        return [self.host.link(self.host.object("worker.c"), *self.host_inputs("wzc.c", guest))]
 
     def code_file(self, library: str) -> Path:
         return self.compiled(self.module(library)) / "guest.so"
@@ -223,11 +232,15 @@ class Wzc(Engine):
         """Leaves `guest.so` in `out`."""
         return self.host.measure([*self._compile(module, out), *flags], repeats)
 
-    def costs(self, library: str, repeats: int) -> dict[str, Cost]:
+    def costs(self, module: Path) -> dict[str, Cost]:
         with tempfile.TemporaryDirectory() as out:
-            compiling = self.compile_cost(self.module(library), Path(out), repeats)
-        verifying = self.host.measure([self.program, "verify", self.code_file(library)], repeats)
+            compiling = self.compile_cost(module, Path(out), 1)
+            verifying = self.host.measure([self.program, "verify", Path(out, "guest.so")])
         return {"compile": compiling, "verify": verifying}
+
+    def runner(self, module: Path, root: Path) -> Command:
+        flags = ["--trap-unknown-imports", f"--read-only-dir={root}::/"]
+        return [self.program, "run", *flags, self.compiled(module) / "guest.so"]
 
 
 @cache

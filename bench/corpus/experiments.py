@@ -10,16 +10,20 @@ from os import cpu_count, environ, sched_getaffinity
 from pathlib import Path
 
 from toolchain.cache import ROOT, Command, ToolError, run
+from toolchain.libraries import LIBRARIES
 
 from . import archives, drop_in, guests, timing
 from .elf import code_bytes
-from .engines import Engine, Host, Native, Wzc, link_flags
+from .engines import Cost, Engine, Host, Native, Wasm2c, Wzc, link_flags
+from .programs import PROGRAMS, least_seconds
 from .results import Results
 from .shapes import SHAPES
 from .timing import Effort, progress
 
 SCANLINE_WIDTHS = (10, 30, 60, 120, 240, 480, 960, 1920)
 SCANLINES = 20_000
+# The columns that only some libraries have, as they are not built from the same sources and flags.
+OTHER_BUILDS = ("debian", "switches")
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Plan:
     archives: list[str]
     effort: Effort
     scales: tuple[int, ...]
+    # Of `OTHER_BUILDS`.
+    builds: list[str]
 
     @property
     def sandboxes(self) -> list[Engine]:
@@ -49,10 +55,21 @@ class Plan:
         return {engine.name: engine.worker(library) for engine in self.engines}
 
 
+def _other_builds(plan: Plan, library: str) -> dict[str, Command]:
+    workers: dict[str, Command] = {}
+    if "debian" in plan.builds and library in archives.ARCHIVES | archives.INTERPRETERS:
+        for name, worker in archives.workers(library, plan.host, plan.ours).items():
+            workers[name.replace("native", "debian").replace("wzc", "x86-64")] = worker
+    if "switches" in plan.builds and LIBRARIES[library]().switches:
+        module = guests.wasm(library, plan.host.compiler, switches=True)
+        workers["switches"] = plan.wzc.worker_for(module)
+    return workers
+
+
 def run_time(plan: Plan, results: Results) -> None:
     for library in plan.libraries:
-        times = timing.compare(library, plan.workers(library), timing.RUN, plan.effort)
-        results.run_nanoseconds[library] = times
+        workers = plan.workers(library) | _other_builds(plan, library)
+        results.run_nanoseconds[library] = timing.compare(library, workers, timing.RUN, plan.effort)
 
 
 def instructions(plan: Plan, results: Results) -> None:
@@ -70,16 +87,40 @@ def code_size(plan: Plan, results: Results) -> None:
         results.code_bytes[library] = sizes
 
 
+def _compile(name: str, module: Path, engines: list[Engine], turns: int, results: Results) -> None:
+    least: dict[str, Cost] = {}
+    for engine in engines * turns:
+        progress(f"compiling {name} with {engine.name}")
+        for step, cost in engine.costs(module).items():
+            column = engine.name if step == "compile" else f"{engine.name} {step}"
+            least[column] = min(cost, least.get(column, cost))
+    results.compile_cpu_seconds[name] = {n: cost.cpu_seconds for n, cost in least.items()}
+    results.compile_peak_bytes[name] = {n: cost.peak_bytes for n, cost in least.items()}
+
+
 def compile_time(plan: Plan, results: Results) -> None:
     for library in plan.libraries:
-        progress(f"compiling {library}")
-        costs = {
-            engine.name if step == "compile" else f"{engine.name} {step}": cost
-            for engine in plan.engines
-            for step, cost in engine.costs(library, min(plan.effort.processes, 3)).items()
-        }
-        results.compile_cpu_seconds[library] = {n: c.cpu_seconds for n, c in costs.items()}
-        results.compile_peak_bytes[library] = {n: c.peak_bytes for n, c in costs.items()}
+        module = guests.wasm(library, plan.host.compiler)
+        _compile(library, module, plan.sandboxes, plan.effort.processes, results)
+
+
+def large_programs(plan: Plan, results: Results) -> None:
+    for name, make in PROGRAMS.items():
+        program = make()
+        runners = {e.name: e.runner(program.module, program.directory) for e in plan.engines}
+        commands = {engine: runner for engine, runner in runners.items() if runner}
+        start, whole = (
+            least_seconds(name, commands, arguments, plan.host, plan.effort)
+            for arguments in (program.start, program.work)
+        )
+        results.program_start_seconds[name] = start
+        results.program_work_seconds[name] = {e: whole[e] - start[e] for e in commands}
+
+
+def program_costs(plan: Plan, results: Results) -> None:
+    engines = [engine for engine in plan.sandboxes if not isinstance(engine, Wasm2c)]
+    for name, make in PROGRAMS.items():
+        _compile(name, make().module, engines, plan.effort.processes, results)
 
 
 def debug_files(plan: Plan, results: Results) -> None:
@@ -202,6 +243,8 @@ EXPERIMENTS: dict[str, Callable[[Plan, Results], None]] = {
     "instructions": instructions,
     "size": code_size,
     "compile": compile_time,
+    "programs": large_programs,
+    "program-costs": program_costs,
     "debug-files": debug_files,
     "scaling": scaling,
     "calls": calls,
@@ -213,4 +256,12 @@ EXPERIMENTS: dict[str, Callable[[Plan, Results], None]] = {
     "git": git,
 }
 # These need none of the libraries that are built from source for every engine.
-SELF_CONTAINED = {"debug-files", "scaling", "archives", "archive-costs", "git"}
+SELF_CONTAINED = {
+    "programs",
+    "program-costs",
+    "debug-files",
+    "scaling",
+    "archives",
+    "archive-costs",
+    "git",
+}

@@ -29,9 +29,9 @@ def _driver(name: str) -> Path:
     return next(GUESTS.glob(f"{name}.c*"))
 
 
-def wasm(library: str, compiler: str, driver: str | None = None) -> Path:
+def wasm(library: str, compiler: str, driver: str | None = None, switches: bool = False) -> Path:
     """The module that every engine runs. It has no imports."""
-    target = build.Target(compiler)
+    target = build.Target(compiler, switches=switches)
     no_wasi = compile_object(target, GUESTS / "no_wasi.c", "-std=c23")
     module = build.link(library, target, [_driver(driver or library)], [str(no_wasi)])
     is_legacy = compiler == "clang" and LIBRARIES[library]().uses_setjmp

@@ -2,7 +2,7 @@
 
 from .archives import ARCHIVES, HARD_ARCHIVES
 from .guests import CORPUS, HELD_OUT
-from .results import Grid, Results, relative, select, with_mean
+from .results import Grid, Results, having, relative, select, with_mean
 
 Cells = dict[str, dict[str, str]]
 
@@ -35,7 +35,7 @@ def _ratios(title: str, grid: Grid, unit: str, nanoseconds: float) -> str:
     cells: Cells = {}
     for name, ratios in with_mean(relative(grid, base)).items():
         row = {f"{base}, {unit}": f"{grid[name][base] / nanoseconds:,.1f}" if name in grid else ""}
-        row |= {column: f"{ratios[column]:.3f}" for column in columns[1:]}
+        row |= {column: f"{ratios[column]:.3f}" for column in ratios if column != base}
         if "wasmtime" in columns[1:]:
             ours = (column for column in columns if column.startswith("wzc"))
             row |= {f"{c} / wasmtime": f"{ratios[c] / ratios['wasmtime']:.3f}" for c in ours}
@@ -51,12 +51,19 @@ def markdown(results: Results) -> str:
         "method": results.method,
         **results.engines,
     }
-    held_out = select(results.run_nanoseconds, HELD_OUT)
+    runs = results.run_nanoseconds
+    columns = list(dict.fromkeys(column for row in runs.values() for column in row))
+    plain = having(runs, [column for column in columns if column != "switches"])
+    switched = {name: row for name, row in runs.items() if "switches" in row}
     archives = results.archive_nanoseconds
     parts = [
         "".join(f"- {name}: {value}\n" for name, value in settings.items()) + "\n",
-        _ratios("Run time", select(results.run_nanoseconds, CORPUS), "ms", 1e6),
-        _ratios("Run time of the held-out libraries", held_out, "ms", 1e6),
+        _ratios("Run time", select(plain, CORPUS), "ms", 1e6),
+        _ratios("Run time", having(plain, ["debian", *columns]), "ms", 1e6),
+        _ratios("Run time of the held-out libraries", select(plain, HELD_OUT), "ms", 1e6),
+        _ratios("With 64-bit paths", having(switched, ["native", "wzc", "switches"]), "ms", 1e6),
+        _ratios("Large programs, once started", results.program_work_seconds, "ms", 1e-3),
+        _table("Starting them, CPU seconds", _cells(results.program_start_seconds, 1, 2)),
         _ratios("Instructions", results.instructions, "millions", 1e6),
         _table("Machine code, KB", _cells(results.code_bytes, 1e3, 0)),
         _table("Compiling, CPU seconds", _cells(results.compile_cpu_seconds, 1, 2)),

@@ -60,6 +60,7 @@ class Target:
     wasm: bool = True
     legacy_exceptions: bool = False
     debug: bool = False
+    switches: bool = False
 
     def program(self) -> str:
         """The compiler that does the work."""
@@ -90,7 +91,7 @@ class Target:
             return [*flags, "-ffp-contract=off", "-fomit-frame-pointer", *library.native_flags]
         if self.legacy_exceptions and self.compiler == "zig":
             flags += ["-mllvm", "-wasm-use-legacy-eh=true"]
-        return [*flags, *library.wasm_flags]
+        return [*flags, *library.wasm_flags, *library.switches * self.switches]
 
     def link_flags(self) -> list[str]:
         if self.wasm:

@@ -45,6 +45,18 @@ def crate(name: str, version: str) -> Path:
     return cached(f"crates/{name}-{version}", unpack)
 
 
+def npm(name: str, version: str) -> Path:
+    """The unpacked files of a package. Its dependencies are not fetched, and nothing is run."""
+
+    def unpack(directory: Path) -> None:
+        run(["npm", "pack", "--ignore-scripts", f"{name}@{version}"], cwd=directory)
+        [archive] = directory.glob("*.tgz")
+        run(["tar", "-xzf", archive, "--strip-components=1", "-C", directory])
+        archive.unlink()
+
+    return cached(f"npm/{name}-{version}", unpack)
+
+
 def _conda(name: str, version: str) -> Path:
     def install(directory: Path) -> None:
         if not shutil.which("micromamba"):

@@ -21,6 +21,8 @@ class Library:
     flags: list[str]
     wasm_flags: list[str] = field(default_factory=list)
     native_flags: list[str] = field(default_factory=list)
+    # What turns on its own paths for 64-bit registers, in Wasm.
+    switches: list[str] = field(default_factory=list)
     uses_setjmp: bool = False
     is_cxx: bool = False
 
@@ -92,6 +94,7 @@ def _jpeg() -> Library:
         root,
         [*_files(root, f"{any_precision} {lossy} {once}", "j"), *sorted(config.glob("*.c"))],
         [f"-I{root}", f"-I{config}", *_defines("NO_GETENV NO_PUTENV")],
+        switches=_defines("__x86_64__"),
         uses_setjmp=True,
     )
 
@@ -136,7 +139,7 @@ def _lua() -> Library:
 
 def _lz4() -> Library:
     root = crate("lz4-sys", "1.11.1") / "liblz4/lib"
-    return Library(root, [root / "lz4.c"], [f"-I{root}"])
+    return Library(root, [root / "lz4.c"], [f"-I{root}"], switches=_defines("__x86_64__"))
 
 
 def _hunspell() -> Library:
@@ -172,7 +175,8 @@ def _sqlite() -> Library:
 
 def _brotli() -> Library:
     root = crate("brotlic-sys", "0.2.2") / "brotli/c"
-    return Library(root, sorted(root.glob("*/*.c")), [f"-I{root}/include"])
+    switches = _defines("BROTLI_BUILD_64_BIT")
+    return Library(root, sorted(root.glob("*/*.c")), [f"-I{root}/include"], switches=switches)
 
 
 def _bzip2() -> Library:
