@@ -37,6 +37,11 @@ pub(crate) fn has_memory_operand(instruction: &Instruction) -> bool {
     instruction.op_kinds().any(|kind| kind == OpKind::Memory)
 }
 
+pub(super) fn is_atomic(instruction: &Instruction) -> bool {
+    instruction.has_lock_prefix()
+        || instruction.mnemonic() == Mnemonic::Xchg && has_memory_operand(instruction)
+}
+
 pub(crate) fn displacement(instruction: &Instruction) -> i32 {
     instruction.memory_displacement32().cast_signed()
 }

@@ -93,11 +93,26 @@ impl Lowering<'_> {
     fn op(&mut self, op: Op) {
         self.asm.set_place(op.place());
         match op {
-            Op::Plain(instruction) => self.asm.emit(self.place_arguments(instruction)),
+            Op::Plain(instruction) => {
+                self.show_alignment(&instruction);
+                self.asm.emit(self.place_arguments(instruction));
+            }
             Op::Divide(instruction, trap) => {
                 self.asm.emit_trapping(self.place_arguments(instruction), trap)
             }
             Op::Call(call) => self.call(call, None),
+        }
+    }
+
+    /// An atomic access of Wasm is aligned by now, but the verifier can lose sight of that when its
+    /// index has been spilled. So this clears the low bits once more. No flag is live here.
+    fn show_alignment(&mut self, access: &Instruction) {
+        if self.is_native || !x86::is_atomic(access) || access.memory_index() == Register::None {
+            return;
+        }
+        let size = access.memory_size().size() as i32;
+        if size > 1 && x86::displacement(access) % size == 0 {
+            self.asm.emit(instruction!(Code::And_rm64_imm8, access.memory_index(), -size));
         }
     }
 

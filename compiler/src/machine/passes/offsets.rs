@@ -9,7 +9,7 @@ use super::addresses::{Sum, as_sum, bits_of, set_address};
 use crate::machine::ssa::{Inst, InstKind, Operand, PerVar, Position, SsaFunction, Var, Variable};
 use crate::machine::x86::{self, instruction};
 use crate::machine::{BlockId, Op};
-use iced_x86::{Code, MemoryOperand, Mnemonic, Register};
+use iced_x86::{Code, MemoryOperand, Register};
 
 /// How many instructions longer the parts of a sum may have to live.
 const REACH: usize = 12;
@@ -73,8 +73,9 @@ impl Block<'_> {
     fn address_of(&self, inst: &Inst, at: usize) -> Option<(Var, Address)> {
         let access = inst.instruction().filter(|access| {
             // The verifier follows the alignment of an atomic access only so far.
-            let is_atomic = access.has_lock_prefix() || access.mnemonic() == Mnemonic::Xchg;
-            access.memory_base() == Register::R15 && access.memory_index_scale() == 1 && !is_atomic
+            access.memory_base() == Register::R15
+                && access.memory_index_scale() == 1
+                && !x86::is_atomic(access)
         })?;
         let var = inst.used_at(Position::Index)?;
         let source = self.position_of(var).filter(|source| at - source <= REACH)?;
