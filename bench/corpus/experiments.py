@@ -55,21 +55,22 @@ class Plan:
         return {engine.name: engine.worker(library) for engine in self.engines}
 
 
-def _other_builds(plan: Plan, library: str) -> dict[str, Command]:
-    workers: dict[str, Command] = {}
-    if "debian" in plan.builds and library in archives.ARCHIVES | archives.INTERPRETERS:
-        for name, worker in archives.workers(library, plan.host, plan.ours).items():
-            workers[name.replace("native", "debian").replace("wzc", "x86-64")] = worker
-    if "switches" in plan.builds and LIBRARIES[library]().switches:
-        module = guests.wasm(library, plan.host.compiler, switches=True)
-        workers["switches"] = plan.wzc.worker_for(module)
-    return workers
+def _debian_workers(plan: Plan, library: str) -> dict[str, Command]:
+    if "debian" not in plan.builds or library not in archives.ARCHIVES | archives.INTERPRETERS:
+        return {}
+    workers = archives.workers(library, plan.host, plan.ours)
+    return {n.replace("native", "debian").replace("wzc", "x86-64"): w for n, w in workers.items()}
 
 
 def run_time(plan: Plan, results: Results) -> None:
     for library in plan.libraries:
-        workers = plan.workers(library) | _other_builds(plan, library)
-        results.run_nanoseconds[library] = timing.compare(library, workers, timing.RUN, plan.effort)
+        debian = _debian_workers(plan, library)
+        workers = plan.workers(library) | debian
+        if "switches" in plan.builds and LIBRARIES[library]().switches:
+            module = guests.wasm(library, plan.host.compiler, switches=True)
+            workers["switches"] = plan.wzc.worker_for(module)
+        times = timing.compare(library, workers, timing.RUN, plan.effort, apart=debian)
+        results.run_nanoseconds[library] = times
 
 
 def instructions(plan: Plan, results: Results) -> None:

@@ -46,7 +46,7 @@ def _esbuild() -> Program:
 
 def _ruby() -> Program:
     ruby, driver = fetch.npm("@ruby/3.4-wasm-wasi", "2.10.1") / "dist/ruby.wasm", "ruby.wat"
-    merge = [fetch.wasm_opt().with_name("wasm-merge"), "--all-features"]
+    merge: Command = [fetch.wasm_opt().with_name("wasm-merge"), "--all-features"]
     # Ruby imports its handles from `canonical_abi`.
     command: Command = [*merge, ruby, "ruby", SOURCES / driver, "canonical_abi"]
     name = f"bench/ruby-{digest(ruby, SOURCES / driver)}"

@@ -5,7 +5,7 @@ import random
 import re
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -79,11 +79,18 @@ def count_instructions(command: Command) -> float:
 
 
 def compare(
-    what: str, commands: Mapping[str, Command], operation: str, effort: Effort
+    what: str,
+    commands: Mapping[str, Command],
+    operation: str,
+    effort: Effort,
+    apart: Container[str] = (),
 ) -> dict[str, float]:
-    """Each worker's least nanoseconds. They take turns on one core, and must agree."""
+    """Each worker's least nanoseconds. They take turns on one core, and must agree.
+
+    Those that are `apart` have another version of the library, and agree only with one another.
+    """
     best = dict.fromkeys(commands, float("inf"))
-    first: tuple[str, str] | None = None
+    firsts: dict[bool, tuple[str, str]] = {}
     for process in range(effort.processes):
         progress(f"timing {what}, process {process + 1} of {effort.processes}")
         with ExitStack() as stack:
@@ -91,7 +98,7 @@ def compare(
             for _ in range(effort.rounds):
                 for name in random.sample(list(workers), len(workers)):
                     checksum, nanoseconds = workers[name].do(operation)
-                    first = first or (name, checksum)
+                    first = firsts.setdefault(name in apart, (name, checksum))
                     if checksum != first[1]:
                         raise ToolError(
                             f"{what}: {name} gives checksum {checksum}, {first[0]} {first[1]}"

@@ -1,5 +1,5 @@
 ;; Its index is masked at the access itself, whatever has become of it since the test of its alignment.
-;; always: ,0xfffffffffffffffe ... lock cmpxchg
+;; always: ,0xfffffffffffffffe ... lock xor
 (module
   (memory 1)
   (func $f (export "f") (param i32) (result i32)
