@@ -7,9 +7,9 @@ use wzc_tests::{compile, scratch};
 /// What is timed, and the most that wzc may cost as a multiple of native.
 const SHAPES: [(&str, &[&str], f64); 4] = [
     ("add", &["native", "wzc", "unchecked", "heavyweight"], 1.15),
-    ("inner_call", &["native", "wzc"], 1.6),
+    ("inner_call", &["native", "wzc"], 1.3),
     ("import", &["native", "wzc"], 2.0),
-    ("callback", &["native", "wzc"], 2.0),
+    ("callback", &["native", "wzc"], 1.6),
 ];
 
 /// The generated header has gcc call through the GOT. Renaming that attribute gives the PLT.

@@ -48,7 +48,9 @@ struct wrapped<Export, Result(Params...)> {
     if (outcome && owner->exception_note) {
       (void)copy_out<machine>({owner, owner->exception_note}, &is_caught, sizeof is_caught);
     }
-    if (is_caught) return exception_of<machine>(*owner);
+    if (is_caught) {
+      return failure{WZC_TRAP_UNCAUGHT_EXCEPTION, exception_of<machine>(*owner)};
+    }
     return outcome;
   }
 };

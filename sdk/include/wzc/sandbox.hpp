@@ -319,7 +319,7 @@ class basic_sandbox {
   }
 
   template <class T>
-  [[gnu::always_inline]] T wzc_value(result<T> outcome) {
+  [[gnu::always_inline]] T wzc_value(result<T> &&outcome) {
     return detail::value_of(state_.get(), std::move(outcome));
   }
 
