@@ -61,6 +61,26 @@ macro_rules! releases {
 
 releases! {
     first = 1,
+    second = 2,
+}
+
+/// What release 1 did not have.
+macro_rules! later_scripts {
+    ($($name:ident = $script:literal,)*) => {$(
+        #[test]
+        fn $name() {
+            if ["c++", "cmake"].into_iter().all(have) {
+                NUMBERS[1..].iter().for_each(|&release| _ = run_script(release, $script));
+            }
+        }
+    )*};
+}
+
+later_scripts! {
+    whole_interfaces = "desk.sh",
+    linked_guests = "guests.sh",
+    processes_and_projects = "cmake.sh",
+    shims = "shim.sh",
 }
 
 #[test]
