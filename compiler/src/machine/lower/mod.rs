@@ -104,7 +104,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// An atomic access of Wasm is aligned by now, but the verifier can lose sight of that when its
+    /// The front end has made an atomic access aligned, but the verifier can lose sight of that when its
     /// index has been spilled. So this clears the low bits once more. No flag is live here.
     fn show_alignment(&mut self, access: &Instruction) {
         if self.is_native || !x86::is_atomic(access) || access.memory_index() == Register::None {
