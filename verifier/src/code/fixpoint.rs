@@ -59,7 +59,8 @@ pub fn check_function(
     let refuse = |message: String| {
         (Some(vec![Violation::new(Rule::ControlFlow, message).in_function(&function.name)]), 0)
     };
-    let instructions = rules::instruction::decode(program, function, seen);
+    let instructions =
+        rules::instruction::decode(program.text, &function.code, program.module.cpu, seen);
     if instructions.is_empty() {
         return refuse("the function has no instructions".into());
     } else if instructions.len() > MAX_INSTRUCTIONS {

@@ -106,7 +106,7 @@ fn check_some(
     only_if_cheap: bool,
 ) -> Share {
     let (mut share, mut indices) = (Share::default(), indices.into_iter());
-    let mut seen = Seen::new();
+    let mut seen = Seen::new(program.text);
     while progress.violations.load(Relaxed) < limits::MAX_VIOLATIONS
         && progress.least_steps() <= limits::module_steps(program.text.len())
         && let Some(index) = indices.next()

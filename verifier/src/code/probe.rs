@@ -116,7 +116,7 @@ pub fn form(bytes: &[u8], cpu: CpuFeatures) -> Option<Form> {
     model_of(decoded.mnemonic())?;
     let (code, module) = (bytes.get(..decoded.len())?, module_for(cpu));
     let instruction =
-        *decode(&Program::new(&module, code)?, &function_of(code), &mut Seen::new()).first()?;
+        *decode(code, &function_of(code).code, module.cpu, &mut Seen::new(code)).first()?;
     only_computes(&instruction).then(|| Form {
         encoding: decoded.code(),
         length: code.len(),
@@ -169,7 +169,8 @@ pub fn effect(code: &[u8], cpu: CpuFeatures, before: &Knowledge) -> Option<Effec
     let (module, function) = (module_for(cpu), function_of(code));
     let text = [code, &[0; 8 * WORDS]].concat();
     let program = Program::new(&module, &text)?;
-    let mut instructions = decode(&program, &function, &mut Seen::new());
+    let mut instructions =
+        decode(program.text, &function.code, module.cpu, &mut Seen::new(program.text));
     // The memory is aligned better than the frame that stands for it, and takes any kind of store.
     for Instruction { memory, .. } in &mut instructions {
         (memory.needs_alignment, memory.is_non_temporal) = (false, false);

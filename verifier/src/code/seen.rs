@@ -1,42 +1,124 @@
-//! Remembers what was made of recent encodings. A few hundred make up most of a module's code.
+//! Remembers what was made of recent encodings. A few thousand make up most of a module's code.
+//!
+//! A decoder reads no byte beyond its instruction. So code that starts with all the bytes of a known
+//! instruction starts with that instruction, and need not be decoded. How many bytes to look up is only
+//! a guess, and a wrong one finds nothing.
 
 use super::model::instruction::Instruction;
 use iced_x86::{Instruction as Decoded, OpKind};
 
-/// More would not stay in the processor's nearest cache.
-const SLOTS: usize = 512;
-
-/// An instruction's length, and up to seven bytes.
-type Encoding = u64;
+/// An instruction's bytes but for a jump's distance, and in the last byte how many those are.
+type Key = u128;
 
 /// For one module, as what is allowed depends on the instruction sets that it declares.
-pub struct Seen(Vec<Option<(Encoding, Instruction)>>);
+pub struct Seen {
+    /// By a hash of its first three bytes, the length of the last instruction that had them.
+    lengths: Vec<u8>,
+    /// By a hash of the key.
+    known: Vec<Option<(Key, Instruction)>>,
+}
+
+/// The lengths of the opcode and of the distance, for a direct jump or call that has no prefix.
+fn direct_jump(window: u128) -> Option<(u8, u8)> {
+    match window.to_le_bytes() {
+        [0x70..=0x7f | 0xeb, ..] => Some((1, 1)),
+        [0xe8 | 0xe9, ..] => Some((1, 4)),
+        [0x0f, 0x80..=0x8f, ..] => Some((2, 4)),
+        _ => None,
+    }
+}
+
+fn window_at(text: &[u8], offset: u32) -> Option<u128> {
+    Some(u128::from_le_bytes(*text.get(offset as usize..)?.first_chunk()?))
+}
+
+fn key(window: u128, length: u8) -> Key {
+    window & ((1 << (8 * length)) - 1) | Key::from(length) << 120
+}
+
+/// A place in a table, whose length is a power of two.
+fn place<T>(table: &[T], bits: u128) -> usize {
+    let hash = (bits as u64 ^ (bits >> 61) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (hash >> 48) as usize & (table.len() - 1)
+}
 
 impl Seen {
-    pub fn new() -> Self {
-        Self(vec![None; SLOTS])
+    pub fn new(text: &[u8]) -> Self {
+        // More would not stay in the processor's caches.
+        let slots = (text.len() / 64).next_power_of_two().min(2048);
+        Self { lengths: vec![0; 4 * slots], known: vec![None; slots] }
     }
 
-    /// What `examine` returns for `decoded`, which has these bytes.
+    /// The instruction at `offset`, if one like it has been seen.
     #[inline]
-    pub fn or_else(
-        &mut self,
-        decoded: &Decoded,
-        bytes: &[u8],
-        examine: impl FnOnce() -> Instruction,
-    ) -> Instruction {
-        let depends_on_place = decoded.is_invalid()
-            || decoded.is_ip_rel_memory_operand()
-            || decoded.op0_kind() == OpKind::NearBranch64;
-        if depends_on_place || bytes.len() >= size_of::<Encoding>() {
-            return examine();
+    pub fn recall(&self, text: &[u8], offset: u32) -> Option<Instruction> {
+        let window = window_at(text, offset)?;
+        let guess = || (self.lengths[place(&self.lengths, window & 0xff_ffff)], 0);
+        let (fixed, distance) = direct_jump(window).unwrap_or_else(guess);
+        let wanted = key(window, fixed);
+        let (found, known) = self.known[place(&self.known, wanted)].as_ref()?;
+        // The length is the known one's. This way the next look-up need not wait for that to be loaded.
+        let mut instruction = Instruction { offset, length: fixed + distance, ..*known };
+        if distance > 0 {
+            let rest = window as u64 >> (8 * fixed);
+            let distance = if distance == 1 { (rest as i8).into() } else { rest as i32 };
+            instruction.immediate = i64::from(instruction.end()) + i64::from(distance);
         }
-        let length = bytes.len() as Encoding;
-        let encoding = bytes.iter().fold(length, |bits, &byte| bits << 8 | Encoding::from(byte));
-        let hash = encoding.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let slot = &mut self.0[(hash >> (u64::BITS - SLOTS.ilog2())) as usize];
-        slot.take_if(|(known, _)| *known != encoding);
-        let (_, instruction) = slot.get_or_insert_with(|| (encoding, examine()));
-        Instruction { offset: decoded.ip() as u32, ..*instruction }
+        (*found == wanted).then_some(instruction)
+    }
+
+    /// `instruction` is what was made of `decoded`.
+    pub fn remember(&mut self, text: &[u8], decoded: &Decoded, instruction: Instruction) {
+        let Some(window) = window_at(text, instruction.offset) else { return };
+        let depends_on_place =
+            decoded.is_ip_rel_memory_operand() || decoded.op0_kind() == OpKind::NearBranch64;
+        let length = match direct_jump(window) {
+            _ if decoded.is_invalid() => return,
+            Some((opcode, _)) => opcode,
+            None if depends_on_place => return,
+            None => {
+                let at = place(&self.lengths, window & 0xff_ffff);
+                self.lengths[at] = instruction.length;
+                instruction.length
+            }
+        };
+        let key = key(window, length);
+        let at = place(&self.known, key);
+        self.known[at] = Some((key, instruction));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::code::rules::instruction::decode;
+    use wzc_abi::code::CpuFeatures;
+
+    /// Few enough that encodings recur, and share their first bytes with longer and shorter ones.
+    const BYTES: [u8; 20] = [
+        0x00, 0x04, 0x05, 0x0f, 0x24, 0x44, 0x48, 0x66, 0x74, 0x81, 0x84, 0x8b, 0x90, 0xb8, 0xc5,
+        0xe3, 0xe8, 0xe9, 0xeb, 0xff,
+    ];
+
+    #[test]
+    fn what_is_recalled_is_what_would_be_decoded() {
+        let mut state = 1u32;
+        let mut random = || {
+            state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            state >> 16
+        };
+        let text: Vec<_> = (0..400_000).map(|_| BYTES[random() as usize % BYTES.len()]).collect();
+        let (mut seen, mut recalled) = (Seen::new(&text), 0);
+        for start in (0..text.len() as u32).step_by(50) {
+            // Most of these functions end within an instruction.
+            let code = start..start + 50;
+            for instruction in decode(&text, &code, CpuFeatures::V3, &mut seen) {
+                let rest = instruction.offset..code.end;
+                let fresh = decode(&text, &rest, CpuFeatures::V3, &mut Seen::new(&[]))[0];
+                assert_eq!(format!("{instruction:?}"), format!("{fresh:?}"));
+                recalled += usize::from(seen.recall(&text, instruction.offset).is_some());
+            }
+        }
+        assert!(recalled > 20_000, "{recalled}");
     }
 }

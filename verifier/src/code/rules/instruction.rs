@@ -17,35 +17,43 @@ use crate::code::model::allow_list::model_of;
 use crate::code::model::instruction::{
     FlagEffects, Instruction, IntegerOp, MemoryOperand, Refusal, VectorOp, X86Op, X86Operand,
 };
-use crate::code::program::Program;
 use crate::code::seen::Seen;
 use crate::violation::Rule;
 use iced_x86::{
     Code, CpuidFeature, Decoder, DecoderOptions, EncodingKind, Instruction as Decoded, Mnemonic,
     OpKind, Register, RflagsBits as Flag,
 };
-use wzc_abi::code::{CpuFeatures, Function};
+use std::ops::Range;
+use wzc_abi::code::CpuFeatures;
 
 const STATUS_FLAGS: u32 = Flag::OF | Flag::SF | Flag::ZF | Flag::AF | Flag::CF | Flag::PF;
 
 /// The function's instructions, or one more than [`MAX_INSTRUCTIONS`] of them.
-pub fn decode(program: &Program<'_>, function: &Function, seen: &mut Seen) -> Vec<Instruction> {
-    let start = function.code.start as usize;
-    let code = &program.text[start..function.code.end as usize];
-    let mut decoder = Decoder::with_ip(64, code, start as u64, DecoderOptions::NONE);
+pub fn decode(
+    text: &[u8],
+    code: &Range<u32>,
+    cpu: CpuFeatures,
+    seen: &mut Seen,
+) -> Vec<Instruction> {
+    let mut decoder = Decoder::new(64, &text[..code.end as usize], DecoderOptions::NONE);
     let mut instructions = Vec::with_capacity((code.len() / 3).min(MAX_INSTRUCTIONS));
-    let mut decoded = Decoded::default();
-    while decoder.can_decode() && instructions.len() <= MAX_INSTRUCTIONS {
-        let from = decoder.position();
-        decoder.decode_out(&mut decoded);
-        let bytes = &code[from..decoder.position()];
-        instructions.push(seen.or_else(&decoded, bytes, || {
+    let mut offset = code.start;
+    while offset < code.end && instructions.len() <= MAX_INSTRUCTIONS {
+        let known = seen.recall(text, offset).filter(|known| known.end() <= code.end);
+        let instruction = known.unwrap_or_else(|| {
+            decoder.set_position(offset as usize).expect("it is within the function");
+            decoder.set_ip(offset.into());
+            let decoded = decoder.decode();
             let mut instruction = blank(&decoded);
-            if let Err(refusal) = admit(&decoded, bytes, program.module.cpu, &mut instruction) {
+            let bytes = &text[offset as usize..decoder.position()];
+            if let Err(refusal) = admit(&decoded, bytes, cpu, &mut instruction) {
                 instruction.op = X86Op::Refused(refusal);
             }
+            seen.remember(text, &decoded, instruction);
             instruction
-        }));
+        });
+        offset = instruction.end();
+        instructions.push(instruction);
     }
     instructions
 }
