@@ -20,26 +20,39 @@ pub struct DecodedBody<'a> {
     pub rows: &'a [UnwindRow],
     pub traps: &'a [TrapSite],
     pub pads: &'a [LandingPad],
-    /// For each 64 bytes: a bit for each at which an instruction starts, and how many start before.
+    pub has_locked_access: bool,
+    /// The instructions that may lead elsewhere, or take the address of a jump table.
+    waypoints: Vec<u32>,
+    /// For each 64 bytes: a bit for each at which an instruction starts, and how many start up to
+    /// their end.
     starts: Vec<(u64, usize)>,
 }
 
 /// The items, which ascend by `offset`, that lie in `range`.
 pub fn within<'a, T>(items: &'a [T], range: &Range<u32>, offset: impl Fn(&T) -> u32) -> &'a [T] {
     let items = &items[items.partition_point(|item| offset(item) < range.start)..];
-    &items[..items.partition_point(|item| offset(item) < range.end)]
+    // Few lie in it, and counting those touches less memory than a second search.
+    &items[..items.iter().take_while(|item| offset(item) < range.end).count()]
 }
 
 impl<'a> DecodedBody<'a> {
     pub fn new(program: &Program<'a>, function: &Function, instructions: Vec<Instruction>) -> Self {
         let (module, code) = (program.module, &function.code);
-        let mut starts = Vec::with_capacity(code.len().div_ceil(64));
+        let mut starts = vec![(0, 0); code.len().div_ceil(64)];
+        let (mut waypoints, mut count) = (vec![0; instructions.len()], 0);
+        let mut has_locked_access = false;
+        // This has no branch, as none could be predicted.
         for (index, instruction) in instructions.iter().enumerate() {
             let at = (instruction.offset - code.start) as usize;
-            starts.resize(at / 64 + 1, (0, index));
-            starts[at / 64].0 |= 1 << (at % 64);
+            starts[at / 64] = (starts[at / 64].0 | 1 << (at % 64), index + 1);
+            waypoints[count] = index as u32;
+            count += usize::from(instruction.transfers() | instruction.memory.in_text);
+            has_locked_access |= instruction.memory.is_locked;
         }
+        waypoints.truncate(count);
         Self {
+            has_locked_access,
+            waypoints,
             starts,
             instructions,
             rows: within(&module.unwind, code, |row| row.offset),
@@ -51,8 +64,9 @@ impl<'a> DecodedBody<'a> {
     /// The instruction that starts at this offset in the text.
     pub fn index_at(&self, offset: i64) -> Option<usize> {
         let at = usize::try_from(offset.checked_sub(self.instructions[0].offset.into())?).ok()?;
-        let (&(bits, before), bit) = (self.starts.get(at / 64)?, 1 << (at % 64));
-        (bits & bit != 0).then(|| before + (bits & (bit - 1)).count_ones() as usize)
+        let &(bits, up_to_end) = self.starts.get(at / 64)?;
+        let from_here = bits >> (at % 64);
+        (from_here & 1 == 1).then(|| up_to_end - from_here.count_ones() as usize)
     }
 
     /// The handler for an exception in this call.
@@ -108,9 +122,9 @@ impl Graph {
     pub fn new(text: &[u8], function: &Function, body: &DecodedBody<'_>, steps: &mut u64) -> Self {
         let count = body.instructions.len();
         let mut graph = Self {
-            nodes: Vec::new(),
+            nodes: Vec::with_capacity(body.waypoints.len()),
             ranks: Vec::new(),
-            order: Vec::new(),
+            order: Vec::with_capacity(body.waypoints.len()),
             is_loop_head: Vec::new(),
             is_join: Vec::new(),
             starts: vec![NO_NODE; count],
@@ -118,9 +132,10 @@ impl Graph {
             tables: Vec::new(),
         };
         graph.add_block(0);
-        let mut edges = graph.add_tables(text, function, body, steps);
+        let cases = graph.add_tables(text, function, body, steps);
         let mut last_table = None;
-        for (index, instruction) in body.instructions.iter().enumerate() {
+        for &index in &body.waypoints {
+            let (index, instruction) = (index as usize, &body.instructions[index as usize]);
             last_table = constant_address(instruction, function).or(last_table);
             let offset = match (instruction.op, instruction.operands[0]) {
                 (X86Op::Call, _) => body.handler_of(instruction).map(i64::from),
@@ -135,16 +150,30 @@ impl Graph {
                 graph.targets[index] = graph.add_block(target);
             }
         }
-        let mut current = None;
-        for (index, instruction) in body.instructions.iter().enumerate() {
-            if let Some(node) = graph.block_at(index) {
-                edges.extend(current.replace(node).map(|previous| (previous, node)));
-            }
-            edges.extend(current.zip(graph.target_of(index)));
-            current = current.filter(|_| instruction.falls_through());
-        }
-        graph.rank(edges);
+        let edges = graph.edges(body, &cases);
+        graph.rank(&edges);
         graph
+    }
+
+    /// In the order of the nodes that they leave. `cases` are those that leave tables.
+    fn edges(&self, body: &DecodedBody<'_>, cases: &[(u32, u32)]) -> Vec<(u32, u32)> {
+        let mut edges = Vec::with_capacity(body.waypoints.len() + self.nodes.len());
+        for (from, &node) in (0..).zip(&self.nodes) {
+            let Node::Block(first) = node else {
+                edges.extend(within(cases, &(from..from + 1), |edge| edge.0));
+                continue;
+            };
+            for index in first..body.instructions.len() {
+                edges.extend(self.target_of(index).map(|to| (from, to)));
+                if !body.instructions[index].falls_through() {
+                    break;
+                } else if let Some(next) = self.block_at(index + 1) {
+                    edges.push((from, next));
+                    break;
+                }
+            }
+        }
+        edges
     }
 
     fn add_block(&mut self, index: usize) -> u32 {
@@ -163,7 +192,8 @@ impl Graph {
         body: &DecodedBody<'_>,
         steps: &mut u64,
     ) -> Vec<(u32, u32)> {
-        let addresses = body.instructions.iter().filter_map(|it| constant_address(it, function));
+        let waypoints = body.waypoints.iter().map(|&index| &body.instructions[index as usize]);
+        let addresses = waypoints.filter_map(|it| constant_address(it, function));
         let mut starts: Vec<_> = addresses.collect();
         starts.sort_unstable();
         starts.dedup();
@@ -187,26 +217,26 @@ impl Graph {
 
     /// Orders the nodes by a depth-first search. Any order would be sound, as each cycle has an edge
     /// against it. In this one most nodes come after all that leads to them, so they run less often.
-    fn rank(&mut self, mut edges: Vec<(u32, u32)>) {
+    fn rank(&mut self, edges: &[(u32, u32)]) {
         let count = self.nodes.len();
         let mut seen = vec![false; count];
         seen[0] = true;
         self.is_join = self.nodes.iter().map(|node| matches!(node, Node::Table(_))).collect();
-        for &(_, to) in &edges {
+        for &(_, to) in edges {
             self.is_join[to as usize] |= std::mem::replace(&mut seen[to as usize], true);
         }
-        edges.sort_by_key(|(from, _)| *from);
         let mut firsts = vec![0; count + 1];
         edges.iter().for_each(|&(from, _)| firsts[from as usize + 1] += 1);
         (0..count).for_each(|node| firsts[node + 1] += firsts[node]);
         let successors = |node: u32| edges[firsts[node as usize]..firsts[node as usize + 1]].iter();
         seen.fill(false);
         self.ranks = vec![0; count];
+        let (mut stack, mut postorder) = (Vec::with_capacity(count), Vec::with_capacity(count));
         for root in 0..count as u32 {
             if std::mem::replace(&mut seen[root as usize], true) {
                 continue;
             }
-            let (mut stack, mut postorder) = (vec![(root, successors(root))], Vec::new());
+            stack.push((root, successors(root)));
             while let Some((node, unvisited)) = stack.last_mut() {
                 match unvisited.find(|(_, to)| !std::mem::replace(&mut seen[*to as usize], true)) {
                     Some(&(_, to)) => stack.push((to, successors(to))),
@@ -216,7 +246,7 @@ impl Graph {
                     }
                 }
             }
-            for node in postorder.into_iter().rev() {
+            for node in postorder.drain(..).rev() {
                 self.ranks[node as usize] = self.order.len() as u32;
                 self.order.push(node);
             }

@@ -63,8 +63,7 @@ pub enum Loaded {
 
 impl Trace {
     pub fn new(body: &DecodedBody<'_>) -> Self {
-        let is_needed = body.instructions.iter().any(|instruction| instruction.memory.is_locked);
-        let count = if is_needed { body.instructions.len() } else { 0 };
+        let count = if body.has_locked_access { body.instructions.len() } else { 0 };
         Self { footprints: vec![Footprint::default(); count], ..Self::default() }
     }
 

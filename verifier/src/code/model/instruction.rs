@@ -295,8 +295,12 @@ impl Instruction {
 
     /// Where a direct jump or call goes, as an offset from the start of the text.
     pub fn target(&self) -> Option<i64> {
-        let transfers = matches!(self.op, X86Op::Jump | X86Op::Branch | X86Op::Call);
-        (transfers && matches!(self.operands[0], X86Operand::Immediate)).then_some(self.immediate)
+        let is_direct = matches!(self.operands[0], X86Operand::Immediate);
+        (self.transfers() && is_direct).then_some(self.immediate)
+    }
+
+    pub fn transfers(&self) -> bool {
+        matches!(self.op, X86Op::Jump | X86Op::Branch | X86Op::Call)
     }
 
     pub fn falls_through(&self) -> bool {
