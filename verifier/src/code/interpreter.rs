@@ -78,6 +78,10 @@ impl AbstractMachine<'_> {
                 self.set_register(RBP, held);
             }
             X86Op::Jump => self.jump(),
+            X86Op::Branch if !self.condition_tells_anything() => {
+                self.require_defined_flags();
+                self.jump();
+            }
             X86Op::Branch => {
                 let before = self.path.clone();
                 self.assume(true);

@@ -20,7 +20,8 @@ struct Stored(AbstractState, Metered<{ size_of::<AbstractState>() }>);
 
 impl Stored {
     fn new(state: &AbstractState) -> Box<Self> {
-        Box::new(Self(state.clone(), Metered::new()))
+        // This copies straight into the box.
+        Box::write(Box::new_uninit(), Self(state.clone(), Metered::new()))
     }
 }
 
@@ -39,8 +40,9 @@ pub struct Worklist<'a> {
     /// A node with one predecessor gives its state up when it runs.
     states: Vec<Option<Box<Stored>>>,
     is_queued: Vec<bool>,
-    this_sweep: BinaryHeap<Reverse<(u32, u32)>>,
-    next_sweep: BinaryHeap<Reverse<(u32, u32)>>,
+    /// The ranks of the queued nodes.
+    this_sweep: BinaryHeap<Reverse<u32>>,
+    next_sweep: BinaryHeap<Reverse<u32>>,
     joins: Joins,
     loops: HashMap<u32, Loop>,
     /// The ranks below this are in, or before, a loop that has had a guess in this sweep.
@@ -105,7 +107,7 @@ impl<'a> Worklist<'a> {
         if !std::mem::replace(&mut self.is_queued[node as usize], true) {
             let sweep =
                 if self.goes_back(node) { &mut self.next_sweep } else { &mut self.this_sweep };
-            sweep.push(Reverse((self.graph.ranks[node as usize], node)));
+            sweep.push(Reverse(self.graph.ranks[node as usize]));
         }
     }
 
@@ -133,14 +135,14 @@ impl<'a> Worklist<'a> {
             std::mem::swap(&mut self.this_sweep, &mut self.next_sweep);
             self.guessed_ranks = 0;
         }
-        let Reverse((_, node)) = self.this_sweep.pop()?;
+        let node = self.graph.order[self.this_sweep.pop()?.0 as usize];
         self.current = node;
         if self.graph.is_loop_head[node as usize] {
             self.hasten_if_slow(node, body);
         }
         let node = node as usize;
         self.is_queued[node] = false;
-        *state = self.states[node].as_ref().expect("a queued node has a state").0.clone();
+        state.clone_from(&self.states[node].as_ref().expect("a queued node has a state").0);
         if !self.graph.is_join[node] {
             self.states[node] = None;
         }

@@ -66,24 +66,24 @@ impl FrameContents {
 
     /// The cell that holds the byte at `offset`.
     #[inline]
-    pub fn get(&self, offset: i32) -> AbstractValue {
-        let Some(cell) = self.cell_at(offset) else { return AbstractValue::UNDEFINED };
+    pub fn get(&self, offset: i32) -> &AbstractValue {
+        let Some(cell) = self.cell_at(offset) else { return &AbstractValue::UNDEFINED };
         let (mut tree, mut height) = (&self.root, self.height);
         while let Some(node) = tree {
             match &node.0 {
-                Level::Cells(cells) => return cells[cell % CELLS],
+                Level::Cells(cells) => return &cells[cell % CELLS],
                 Level::Children(children) => {
                     height -= 1;
                     tree = &children[cell / capacity(height) % CHILDREN];
                 }
             }
         }
-        AbstractValue::UNDEFINED
+        &AbstractValue::UNDEFINED
     }
 
     /// Returns whether a saved value was lost.
     fn update(&mut self, offset: i32, change: impl FnOnce(AbstractValue) -> AbstractValue) -> bool {
-        let old = self.get(offset);
+        let old = *self.get(offset);
         let new = change(old);
         let Some(cell) = self.cell_at(offset).filter(|_| new != old) else { return false };
         self.used = self.used.max(cell as u32 + 1);
@@ -111,7 +111,7 @@ impl FrameContents {
     pub fn load(&self, offset: i32, size: u8) -> AbstractValue {
         let at = (offset & 7) as u8;
         if (at, size) == (0, 8) {
-            return self.get(offset);
+            return *self.get(offset);
         }
         let first = self.get(offset).number().shift_right(8 * at);
         if at + size <= 8 {

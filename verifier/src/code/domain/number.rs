@@ -314,11 +314,11 @@ impl Number {
     /// A quick way to see that a join would change nothing.
     #[inline]
     pub fn covers(&self, other: &Self) -> bool {
-        self.meaning == Meaning::Any
-            && self.max >= other.max
-            && self.max_low >= other.max_low
-            && self.defined & !other.defined == 0
-            && self.zeros <= other.zeros
+        matches!(self.meaning, Meaning::Any)
+            & (self.max >= other.max)
+            & (self.max_low >= other.max_low)
+            & (self.defined & !other.defined == 0)
+            & (self.zeros <= other.zeros)
     }
 
     pub fn join(self, other: Self, widen: bool) -> Self {

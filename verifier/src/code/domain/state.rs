@@ -13,7 +13,6 @@ pub const RBP: u8 = 5;
 pub const RDI: u8 = 7;
 pub const R15: u8 = 15;
 
-#[derive(Clone)]
 pub struct AbstractState {
     /// By their numbers in x86's encoding.
     pub registers: [AbstractValue; 16],
@@ -27,6 +26,26 @@ pub struct AbstractState {
     /// How many bytes below the return address are known to be usable.
     pub usable_stack: u32,
     pub protocol: Protocol,
+}
+
+/// A derived one would copy the arrays twice.
+impl Clone for AbstractState {
+    #[inline]
+    fn clone(&self) -> Self {
+        let frame = self.frame.clone();
+        Self { frame, ..*self }
+    }
+
+    #[inline]
+    fn clone_from(&mut self, other: &Self) {
+        let Self { registers, vectors, uppers, flags, flags_since, frame, usable_stack, protocol } =
+            other;
+        self.frame = frame.clone();
+        self.registers = *registers;
+        self.vectors = *vectors;
+        (self.uppers, self.flags, self.flags_since) = (*uppers, *flags, *flags_since);
+        (self.usable_stack, self.protocol) = (*usable_stack, *protocol);
+    }
 }
 
 /// How far the code has come in the protocol that the `transition` rule describes.

@@ -118,6 +118,7 @@ impl AbstractValue {
     }
 
     /// The value plus a constant from the instruction itself.
+    #[inline]
     pub fn displace(self, by: i64) -> Self {
         match self {
             _ if by == 0 => self,
@@ -157,14 +158,21 @@ impl AbstractValue {
     }
 
     /// Joins in place, and returns whether that changed anything.
-    #[inline]
+    #[inline(always)]
     pub fn absorb(&mut self, other: &Self, widen: bool) -> bool {
-        let joined = match (*self, other) {
-            (Self::Number(own), Self::Number(other)) if own.covers(other) => return false,
-            _ if self == other => return false,
-            (own, _) => own.join(*other, widen),
+        let is_covered = match (&*self, other) {
+            (Self::Number(own), Self::Number(other)) => own.covers(other),
+            (Self::Pointer(own), Self::Pointer(other)) => own == other,
+            (Self::Saved(own), Self::Saved(other)) => own == other,
+            _ => false,
         };
-        std::mem::replace(self, joined) != joined
+        !is_covered && self.absorb_slowly(other, widen)
+    }
+
+    #[inline(never)]
+    fn absorb_slowly(&mut self, other: &Self, widen: bool) -> bool {
+        let joined = self.join(*other, widen);
+        self != other && std::mem::replace(self, joined) != joined
     }
 
     pub fn join(self, other: Self, widen: bool) -> Self {

@@ -75,6 +75,22 @@ impl Deduction {
 }
 
 impl AbstractMachine<'_> {
+    /// If not, [`Self::assume`] would learn nothing. Most branches only ask whether numbers are equal.
+    pub fn condition_tells_anything(&self) -> bool {
+        let is_plain = |side: &Named| {
+            matches!(side.value, AbstractValue::Number(_)) && side.name.source == LoadOrigin::Other
+        };
+        match &self.path.flag_origin {
+            FlagOrigin::None => false,
+            FlagOrigin::Compared { left, right, .. } => {
+                !(matches!(self.instruction.condition, Code::e | Code::ne)
+                    && is_plain(left)
+                    && is_plain(right))
+            }
+            FlagOrigin::Scanned(_) => true,
+        }
+    }
+
     /// What follows for the last comparison if the instruction's condition holds, or if it fails.
     #[inline]
     pub fn relation(&self, holds: bool) -> Option<Relation> {
@@ -132,7 +148,8 @@ impl AbstractMachine<'_> {
         }
     }
 
-    /// Narrows the path to the executions in which the branch is taken, or is not.
+    /// Narrows the path to the executions in which the branch is taken, or is not. It runs only if
+    /// [`Self::condition_tells_anything`].
     pub fn assume(&mut self, taken: bool) {
         if self.assume_stack_check(taken) || self.assume_cache_check(taken) {
             return;

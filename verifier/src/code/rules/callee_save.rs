@@ -48,7 +48,7 @@ impl AbstractMachine<'_> {
     pub fn require_restored_registers(&mut self) {
         for &(saved, register) in registers(self.function) {
             match self.register(register) {
-                AbstractValue::Saved(held) if held == saved => {}
+                held if held.is_saved(saved) => {}
                 AbstractValue::Saved(held) => self.fail(Rule::CalleeSave, |_| {
                     format!("{} holds the caller's value of {}", name(saved), name(held))
                 }),

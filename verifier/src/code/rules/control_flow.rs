@@ -38,6 +38,7 @@ impl AbstractMachine<'_> {
         false
     }
 
+    /// For a direct target this leaves the path as it is, so a branch can go on from there.
     pub fn jump(&mut self) {
         match (self.instruction.operands[0], self.graph.target_of(self.at)) {
             (X86Operand::Immediate, Some(node)) => self.flow_to(node),

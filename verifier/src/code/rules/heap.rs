@@ -249,7 +249,7 @@ impl AbstractMachine<'_> {
             });
             return false;
         }
-        if value != AbstractValue::INSTANCE && value != AbstractValue::Saved(Saved::R15) {
+        if value != AbstractValue::INSTANCE && !value.is_saved(Saved::R15) {
             self.fail(Rule::Heap, |_| "r15 may hold only the instance, or the host's value".into());
         }
         if value == AbstractValue::INSTANCE {

@@ -111,26 +111,23 @@ impl AbstractMachine<'_> {
             return Some("r15 does not hold the instance, but it may".into());
         }
         let registers = callee_save::registers(self.function);
-        Saved::ALL.into_iter().zip(frame.saved).enumerate().find_map(|(rank, (saved, words))| {
-            let holds = match (words, registers.get(rank)) {
-                (0, Some((_, register))) => self.register(*register).is_saved(saved),
-                // Only an entry changes r15 or the limit.
-                (0, None) => {
-                    !self.function.is_entry || self.path.state.protocol.limit == Limit::Callers
-                }
-                _ => self.path.state.frame.get(-8 * i32::from(words)).is_saved(saved),
-            };
-            (!holds).then(|| {
-                let place = match words {
-                    0 => "still in its own place".into(),
-                    _ => format!("{} bytes below the return address", 8 * u32::from(words)),
-                };
-                format!(
-                    "the caller's value of {} is {place}, but it may not be",
-                    callee_save::name(saved)
-                )
-            })
-        })
+        let holds = |rank: usize| match (frame.saved[rank], registers.get(rank)) {
+            (0, Some(&(saved, register))) => self.register(register).is_saved(saved),
+            // Only an entry changes r15 or the limit.
+            (0, None) => {
+                !self.function.is_entry || self.path.state.protocol.limit == Limit::Callers
+            }
+            (words, _) => {
+                self.path.state.frame.get(-8 * i32::from(words)).is_saved(Saved::ALL[rank])
+            }
+        };
+        let lost = (0..Saved::ALL.len()).find(|&rank| !holds(rank))?;
+        let place = match frame.saved[lost] {
+            0 => "still in its own place".into(),
+            words => format!("{} bytes below the return address", 8 * u32::from(words)),
+        };
+        let name = callee_save::name(Saved::ALL[lost]);
+        Some(format!("the caller's value of {name} is {place}, but it may not be"))
     }
 
     /// For an instruction that can fault.
