@@ -2,6 +2,7 @@
 
 use super::ir::Framing;
 use super::{Block, BlockId, Exit, MachineFunction, Op, PerBlock, x86};
+use iced_x86::{Instruction, RflagsBits as Flag};
 use index_vec::index_vec;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -169,19 +170,15 @@ impl MachineFunction {
     }
 
     pub(super) fn live_flags(&self) -> LiveFlags {
-        let exits = self.blocks.iter().map(|block| &block.exit).collect();
-        live_flags(&exits, |id, after| {
-            self.blocks[id].ops.iter().rev().fold(after, |after, op| op.needs_flags(after))
-        })
+        let blocks = self.blocks.iter().map(|block| (FlagUse::of(&block.ops), &block.exit));
+        live_flags(&blocks.collect())
     }
 }
 
 impl Op {
     /// The flags that matter before it, given those that do after it.
     pub(super) fn needs_flags(&self, after: FlagSet) -> FlagSet {
-        self.instruction().map_or(0, |instruction| {
-            instruction.rflags_read() | after & !instruction.rflags_modified()
-        })
+        FlagUse::of([self]).before(after)
     }
 }
 
@@ -194,20 +191,44 @@ pub(super) struct LiveFlags {
     pub at_exits: PerBlock<FlagSet>,
 }
 
-/// `through` gives the flags that matter at a block's start from those that do at its exit.
-pub(super) fn live_flags(
-    exits: &PerBlock<&Exit>,
-    through: impl Fn(BlockId, FlagSet) -> FlagSet,
-) -> LiveFlags {
-    let read_by = |exit: &&Exit| match **exit {
+/// What some operations in a row do with the flags.
+#[derive(Clone, Copy)]
+pub(super) struct FlagUse {
+    /// Those that are read before any is set.
+    read: FlagSet,
+    set: FlagSet,
+}
+
+impl FlagUse {
+    pub fn of<'a>(ops: impl IntoIterator<Item = &'a Op>) -> Self {
+        const ALL: FlagSet = Flag::OF | Flag::SF | Flag::ZF | Flag::AF | Flag::CF | Flag::PF;
+        let (mut read, mut set) = (0, 0);
+        for op in ops {
+            read |= op.instruction().map_or(0, Instruction::rflags_read) & !set;
+            set |= op.instruction().map_or(ALL, Instruction::rflags_modified);
+            if set & ALL == ALL {
+                break;
+            }
+        }
+        Self { read, set }
+    }
+
+    fn before(self, after: FlagSet) -> FlagSet {
+        self.read | after & !self.set
+    }
+}
+
+pub(super) fn live_flags(blocks: &PerBlock<(FlagUse, &Exit)>) -> LiveFlags {
+    let read_by = |(_, exit): &(_, &Exit)| match **exit {
         Exit::Branch { condition, .. } => x86::flags_of(condition),
         _ => 0,
     };
-    let mut at_exits: PerBlock<_> = exits.iter().map(read_by).collect();
-    let mut at_starts: PerBlock<_> = exits.indices().map(|id| through(id, at_exits[id])).collect();
+    let through = |id: BlockId, after| blocks[id].0.before(after);
+    let mut at_exits: PerBlock<_> = blocks.iter().map(read_by).collect();
+    let mut at_starts: PerBlock<_> = blocks.indices().map(|id| through(id, at_exits[id])).collect();
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        for (id, exit) in exits.iter_enumerated().rev() {
+        for (id, (_, exit)) in blocks.iter_enumerated().rev() {
             let needed = exit.successors().fold(at_exits[id], |set, next| set | at_starts[next]);
             if needed != at_exits[id] {
                 at_exits[id] = needed;

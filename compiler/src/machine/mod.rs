@@ -9,6 +9,7 @@ mod flow;
 mod frame;
 mod graph;
 mod ir;
+mod lists;
 mod lower;
 mod passes;
 mod print;

@@ -6,6 +6,7 @@
 
 use super::liveness::LiveIn;
 use crate::machine::flow::Loops;
+use crate::machine::lists::Lists;
 use crate::machine::registers::Reg;
 use crate::machine::ssa::{Inst, InstKind, PerVar, Position, SsaBlock, SsaFunction, Var};
 use crate::machine::{BlockId, Exit, PerBlock};
@@ -49,12 +50,12 @@ impl Future {
 }
 
 /// The live variables at each block's start, in ascending order.
-type AtStarts = PerBlock<Vec<(Var, Future)>>;
+type AtStarts = Lists<(Var, Future)>;
 
 pub(super) struct Forecast {
     pub at_start: AtStarts,
     /// For each block, the future of each operand's variable after its instruction, in order.
-    pub after: PerBlock<Vec<Future>>,
+    pub after: Lists<Future>,
     /// Each loop's header, with each variable that is live there and used in the loop.
     pub used_in_loop: BTreeSet<(BlockId, Var)>,
 }
@@ -67,29 +68,33 @@ pub(super) fn length(inst: &Inst, exit: &Exit) -> f32 {
 impl Forecast {
     pub fn of(function: &SsaFunction, live: &LiveIn, loops: &Loops) -> Self {
         let far = Future { next_use: 20.0 * HORIZON, ..Future::DEAD };
-        let all_far = |vars: &[Var]| vars.iter().map(|&var| (var, far)).collect();
-        let mut at_start: AtStarts = live.iter().map(|vars| all_far(vars)).collect();
-        let mut after = function.per_block(Vec::new());
+        let blocks = function.blocks.len();
+        let mut at_start = Lists::with_capacity(blocks, live.iter().map(|vars| vars.len()).sum());
+        let mut after = Lists::with_capacity(blocks, 3 * function.vars.len());
+        let mut lengths = PerBlock::with_capacity(blocks);
+        for (SsaBlock { insts, shape, .. }, live) in function.blocks.iter().zip(live) {
+            at_start.push(live.iter().map(|&var| (var, far)));
+            let operands = insts.iter().map(|inst| inst.operands.len()).sum();
+            after.push(std::iter::repeat_n(Future::DEAD, operands));
+            lengths.push(insts.iter().map(|inst| length(inst, &shape.exit)).sum());
+        }
         let mut sweep = Sweep {
             futures: function.per_var((Future::DEAD, 0)),
             sums: function.per_var(0.0),
             calls: 0,
         };
         let edges: PerBlock<_> = function.blocks.iter().map(|block| block.shape.edges()).collect();
-        // What follows the last loop is settled by one sweep.
-        let in_loops =
-            loops.innermost.rposition(Option::is_some).map_or(0, |last| last.index() + 1);
+        let last_in_loop = loops.innermost.rposition(Option::is_some);
         for round in 0..SWEEPS {
-            let blocks = if round == 0 { function.blocks.len() } else { in_loops };
-            let is_needed =
-                |id: BlockId| round == 0 || round == SWEEPS - 1 || loops.innermost[id].is_some();
-            for (id, block) in function.blocks.iter_enumerated().take(blocks).rev() {
-                if !is_needed(id) {
-                    continue;
-                }
-                let end = block.insts.iter().map(|inst| length(inst, &block.shape.exit)).sum();
-                sweep.join_successors(&edges[id], end, &at_start);
-                sweep.block(block, end, &mut after[id]);
+            let is_needed = |id: BlockId| match round {
+                0 => true,
+                // What follows the last loop is settled by the first sweep.
+                _ if round == SWEEPS - 1 => Some(id) <= last_in_loop,
+                _ => loops.innermost[id].is_some(),
+            };
+            for id in function.blocks.indices().rev().filter(|&id| is_needed(id)) {
+                sweep.join_successors(&edges[id], lengths[id], &at_start);
+                sweep.block(&function.blocks[id], lengths[id], &mut after[id]);
                 for (var, future) in &mut at_start[id] {
                     *future = sweep.take(*var);
                 }
@@ -154,10 +159,9 @@ impl Sweep {
         }
     }
 
-    fn block(&mut self, block: &SsaBlock, mut time: f32, after: &mut Vec<Future>) {
+    fn block(&mut self, block: &SsaBlock, mut time: f32, after: &mut [Future]) {
         let exit = &block.shape.exit;
-        let mut remaining = block.insts.iter().map(|inst| inst.operands.len()).sum();
-        after.resize(remaining, Future::DEAD);
+        let mut remaining = after.len();
         for inst in block.insts.iter().rev() {
             time -= length(inst, exit);
             remaining -= inst.operands.len();

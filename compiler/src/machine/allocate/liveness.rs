@@ -71,6 +71,16 @@ fn occurrences(function: &SsaFunction) -> Vec<Occurrence> {
         function.phi_inputs_from(id).for_each(|(_, input)| note(input, true));
     }
     found.retain(|occurrence| is_read_on_entry[occurrence.var]);
-    found.sort_unstable_by_key(|it| 2 * it.var.index() + usize::from(it.is_read));
-    found
+    // A counting sort, as the keys are small and dense.
+    let key = |it: &Occurrence| 2 * it.var.index() + usize::from(it.is_read);
+    let mut places = vec![0u32; 2 * function.vars.len() + 1];
+    found.iter().for_each(|it| places[key(it) + 1] += 1);
+    (1..places.len()).for_each(|key| places[key] += places[key - 1]);
+    let mut sorted = found.clone();
+    for occurrence in found {
+        let place = &mut places[key(&occurrence)];
+        sorted[*place as usize] = occurrence;
+        *place += 1;
+    }
+    sorted
 }

@@ -105,13 +105,14 @@ impl Lowering<'_> {
     }
 
     /// The front end has made an atomic access aligned, but the verifier can lose sight of that when its
-    /// index has been spilled. So this clears the low bits once more. No flag is live here.
+    /// index has been spilled. So this clears the low bits once more. No flag is live here, as no pass
+    /// keeps one across an access that writes.
     fn show_alignment(&mut self, access: &Instruction) {
         if self.is_native || !x86::is_atomic(access) || access.memory_index() == Register::None {
             return;
         }
         let size = access.memory_size().size() as i32;
-        if size > 1 && x86::displacement(access) % size == 0 {
+        if size > 1 && access.memory_index_scale() == 1 && x86::displacement(access) % size == 0 {
             self.asm.emit(instruction!(Code::And_rm64_imm8, access.memory_index(), -size));
         }
     }

@@ -135,10 +135,7 @@ fn rewrite(
     for (at, mut inst) in old.into_iter().enumerate() {
         match addresses.next_if(|(access, _)| *access == at) {
             Some((_, Address::Plain { index, displacement })) => {
-                set_address(
-                    &mut inst,
-                    Sum { base: None, index: Some(index), scale: 1, displacement },
-                );
+                index_by(&mut inst, index, displacement);
             }
             Some((_, Address::After { part, index, displacement })) => {
                 parts.retain(|(.., used)| at - used <= SHARING);
@@ -152,10 +149,7 @@ fn rewrite(
                 parts.push((part, var, at));
                 match index {
                     Some((index, scale)) => base_on(&mut inst, var, index, scale, displacement),
-                    None => set_address(
-                        &mut inst,
-                        Sum { base: None, index: Some(var), scale: 1, displacement },
-                    ),
+                    None => index_by(&mut inst, var, displacement),
                 }
             }
             None if inst.instruction().is_some_and(is_lea)
@@ -186,6 +180,10 @@ fn compute(part: Part, result: Var) -> Inst {
             inst
         }
     }
+}
+
+fn index_by(inst: &mut Inst, index: Var, displacement: i32) {
+    set_address(inst, Sum { base: None, index: Some(index), scale: 1, displacement });
 }
 
 fn base_on(inst: &mut Inst, pointer: Var, index: Var, scale: u32, displacement: i32) {

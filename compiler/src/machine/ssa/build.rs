@@ -35,7 +35,9 @@ pub(in crate::machine) fn build(input: &MachineFunction) -> Result<SsaFunction, 
     let mut builder = SsaBuilder {
         function: SsaFunction {
             blocks: PerBlock::with_capacity(input.blocks.len()),
-            vars: IndexVec::with_capacity(effects.iter().map(Vec::len).sum()),
+            vars: IndexVec::with_capacity(
+                input.blocks.iter().map(|block| block.ops.len() + 1).sum(),
+            ),
             constants: input.constants.clone(),
             is_native: input.is_native,
         },
@@ -43,10 +45,10 @@ pub(in crate::machine) fn build(input: &MachineFunction) -> Result<SsaFunction, 
         at_exits: Vec::with_capacity(input.blocks.len() * Cell::count(input)),
         open_phis: Vec::new(),
     };
-    for ((id, effects), predecessors) in effects.into_iter_enumerated().zip(predecessors) {
+    for (id, predecessors) in predecessors.into_iter_enumerated() {
         let phis = builder.enter(id, &predecessors, &live[id]);
-        let mut insts = Vec::with_capacity(effects.len());
-        effects.into_iter().for_each(|effect| builder.apply(effect, &mut insts));
+        let mut insts = Vec::with_capacity(effects[id].len());
+        effects[id].iter().for_each(|effect| builder.apply(effect, &mut insts));
         let block = &input.blocks[id];
         let shape = Block { ops: Vec::new(), exit: block.exit.clone(), ..*block };
         builder.function.blocks.push(SsaBlock { phis, insts, predecessors, shape });
@@ -106,13 +108,13 @@ impl SsaBuilder {
         phis
     }
 
-    fn apply(&mut self, effect: Effect, insts: &mut Vec<Inst>) {
-        let (kind, accesses) = match effect {
+    fn apply(&mut self, effect: &Effect, insts: &mut Vec<Inst>) {
+        let (kind, accesses) = match *effect {
             Effect::Move { to, from } => {
                 self.holders[to] = self.holders[from];
                 return;
             }
-            Effect::Run { kind, accesses } => (kind, accesses),
+            Effect::Run { kind, ref accesses } => (kind, accesses),
         };
         let mut operands = SmallVec::new();
         for read in accesses.iter().filter(|access| !access.writes) {

@@ -4,6 +4,7 @@ use super::operands::{self, Accesses, RegisterAccess};
 use super::{InstKind, Position};
 use crate::Obstacle;
 use crate::machine::graph::Predecessors;
+use crate::machine::lists::Lists;
 use crate::machine::registers::{Reg, RegSet};
 use crate::machine::{
     ARGUMENT_BIAS, BlockId, Call, Callee, Exit, MachineFunction, Op, PerBlock, x86,
@@ -42,11 +43,12 @@ pub(super) enum Effect {
 }
 
 /// The effects of each block's operations, and last of its exit.
-pub(super) fn effects(function: &MachineFunction) -> Result<PerBlock<Vec<Effect>>, Obstacle> {
+pub(super) fn effects(function: &MachineFunction) -> Result<Lists<Effect>, Obstacle> {
     let mut factory = InstructionInfoFactory::new();
-    let mut all = PerBlock::new();
+    let count = function.blocks.iter().map(|block| block.ops.len() + 2).sum();
+    let mut all = Lists::with_capacity(function.blocks.len(), count);
+    let mut effects = Vec::new();
     for (id, block) in function.blocks.iter_enumerated() {
-        let mut effects = Vec::with_capacity(block.ops.len() + 2);
         if id == BlockId::FIRST {
             let accesses = fixed(RegSet::EMPTY, function.passed_in.arguments);
             effects.push(Effect::Run { kind: InstKind::Arguments, accesses });
@@ -70,7 +72,7 @@ pub(super) fn effects(function: &MachineFunction) -> Result<PerBlock<Vec<Effect>
                 }
             }
         }
-        all.push(effects);
+        all.push(effects.drain(..));
     }
     Ok(all)
 }
@@ -175,7 +177,7 @@ impl CellSet {
 /// For each block's start, the cells whose values an instruction may yet read.
 pub(super) fn live_cells(
     function: &MachineFunction,
-    effects: &PerBlock<Vec<Effect>>,
+    effects: &Lists<Effect>,
     predecessors: &PerBlock<Predecessors>,
 ) -> PerBlock<CellSet> {
     let none = CellSet(smallvec![0; Cell::count(function).div_ceil(64)]);

@@ -13,7 +13,7 @@ pub(super) use build::build;
 pub(super) use simplify::Replacements;
 
 use super::graph::Predecessors;
-use super::graph::{FlagSet, LiveFlags, live_flags};
+use super::graph::{FlagSet, FlagUse, LiveFlags, live_flags};
 use super::registers::{Reg, RegSet};
 use super::{Block, BlockId, Exit, Op, PerBlock};
 use iced_x86::{Instruction, Mnemonic, Register};
@@ -278,9 +278,13 @@ impl SsaFunction {
     }
 
     pub fn live_flags(&self) -> LiveFlags {
-        let exits = self.blocks.iter().map(|block| &block.shape.exit).collect();
-        live_flags(&exits, |id, after| {
-            self.blocks[id].insts.iter().rev().fold(after, |after, inst| inst.needs_flags(after))
-        })
+        let blocks = self.blocks.iter().map(|block| {
+            let ops = block.insts.iter().filter_map(|inst| match &inst.kind {
+                InstKind::Op(op) => Some(op),
+                _ => None,
+            });
+            (FlagUse::of(ops), &block.shape.exit)
+        });
+        live_flags(&blocks.collect())
     }
 }

@@ -1,6 +1,7 @@
 //! Replacing variables, and removing what is not needed.
 
 use super::{PerVar, Phi, SsaFunction, Var};
+use iced_x86::Instruction;
 
 /// Which variable stands in for each one: a union-find forest, whose roots stand for themselves.
 pub(in crate::machine) struct Replacements(PerVar<Var>);
@@ -65,23 +66,28 @@ impl SsaFunction {
     pub fn remove_dead_code(&mut self) {
         let mut counts = self.use_counts();
         let flags = self.live_flags().at_exits;
+        let mut dead = Vec::new();
         for (block, mut live_flags) in self.blocks.iter_mut().zip(flags).rev() {
-            block.insts.reverse();
-            block.insts.retain(|inst| {
-                let sets_live_flags = inst
-                    .instruction()
-                    .is_some_and(|instruction| instruction.rflags_modified() & live_flags != 0);
-                let needed = !inst.is_pure()
-                    || sets_live_flags
-                    || inst.definitions().any(|var| counts[var] > 0);
-                if needed {
+            for (index, inst) in block.insts.iter().enumerate().rev() {
+                let sets_live_flags =
+                    |instruction: &Instruction| instruction.rflags_modified() & live_flags != 0;
+                if inst.definitions().any(|var| counts[var] > 0)
+                    || !inst.is_pure()
+                    || inst.instruction().is_some_and(sets_live_flags)
+                {
                     live_flags = inst.needs_flags(live_flags);
                 } else {
                     inst.uses().for_each(|var| counts[var] -= 1);
+                    dead.push(index);
                 }
-                needed
-            });
-            block.insts.reverse();
+            }
+            if !dead.is_empty() {
+                let mut indices = 0..;
+                block.insts.retain(|_| {
+                    let index = indices.next();
+                    dead.pop_if(|dead| Some(*dead) == index).is_none()
+                });
+            }
             block.phis.retain(|phi| {
                 let needed = counts[phi.var] > 0;
                 if !needed {

@@ -86,8 +86,10 @@ impl Walk<'_> {
         self.seat_all(&votes, is_header);
     }
 
+    /// For the block that is being entered.
     fn index_among_live(&self, id: BlockId, var: Var) -> Option<usize> {
-        self.forecast.at_start[id].binary_search_by_key(&var, |&(var, _)| var).ok()
+        let (block, index) = self.last_live_at[var];
+        (block == id).then_some(index as usize)
     }
 
     /// The votes of the predecessors that have been walked, now or before.
@@ -180,11 +182,10 @@ impl Walk<'_> {
         let mut moves = Moves::new();
         let mut unfilled = after.occupied();
         for (register, var) in before.contents() {
-            if self.index_among_live(to, var).is_none() {
-                continue;
-            }
             let target = after.find(var);
-            if before.is_dirty(register) && !target.is_some_and(|target| after.is_dirty(target)) {
+            let is_live =
+                || self.forecast.at_start[to].binary_search_by_key(&var, |it| it.0).is_ok();
+            if before.is_dirty(register) && target.map_or_else(is_live, |to| !after.is_dirty(to)) {
                 self.planned.push(Planned::Store(var, register));
             }
             if let Some(target) = target {

@@ -37,6 +37,8 @@ pub(super) struct Walk<'a> {
     homes: PerVar<Option<Reg>>,
     registers: RegisterFile,
     futures: PerVar<Future>,
+    /// The latest block at whose start each variable was live, and its index among those that were.
+    last_live_at: PerVar<(BlockId, u32)>,
     /// Instructions since the start of the block.
     time: f32,
     /// The registers that the innermost loop's header has given out.
@@ -69,6 +71,7 @@ impl<'a> Walk<'a> {
             homes: PerVar::new(),
             registers: RegisterFile::default(),
             futures: function.per_var(Future::DEAD),
+            last_live_at: function.per_var((BlockId::FIRST, 0)),
             time: 0.0,
             reserved: RegSet::EMPTY,
             touched: RegSet::EMPTY,
@@ -99,8 +102,9 @@ impl<'a> Walk<'a> {
 
     fn block(&mut self, id: BlockId) {
         let block = &self.function.blocks[id];
-        for &(var, future) in &self.forecast.at_start[id] {
+        for (index, &(var, future)) in (0..).zip(&self.forecast.at_start[id]) {
             self.futures[var] = future;
+            self.last_live_at[var] = (id, index);
         }
         self.time = 0.0;
         self.enter(id);
@@ -108,7 +112,7 @@ impl<'a> Walk<'a> {
         self.reserved =
             self.loops.innermost[id].map_or(RegSet::EMPTY, |header| self.starts[header].occupied());
         self.exit = block.shape.exit.clone();
-        let mut after = &self.forecast.after[id][..];
+        let mut after = &self.forecast.after[id];
         for inst in &block.insts {
             let (own, rest) = after.split_at(inst.operands.len());
             self.instruction(inst, own);
