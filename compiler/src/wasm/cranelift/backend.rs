@@ -12,7 +12,7 @@ use wzc_abi::code::CpuFeatures;
 
 pub(crate) struct Backend {
     optimiser: OwnedTargetIsa,
-    /// The same target, whose `compile` does not optimise first.
+    /// The same target, without the optimiser.
     generator: OwnedTargetIsa,
 }
 
@@ -27,14 +27,27 @@ impl Backend {
 
     pub fn optimise(&self, context: &mut Context) -> Result<()> {
         context.optimize(&*self.optimiser, &mut ControlPlane::default()).map_err(explain)?;
+        // Folded branches leave phis with one input. Removing the anchors then resolves their aliases.
+        context.remove_constant_phis(&*self.optimiser).map_err(explain)?;
         anchors::remove(&mut context.func);
         zero_extend_conditions(&mut context.func);
         Ok(())
     }
 
-    pub fn compile<'a>(&self, context: &'a mut Context) -> Result<&'a CompiledCode> {
-        let result = context.compile(&*self.generator, &mut ControlPlane::default());
-        result.map_err(|error| explain(error.inner))
+    /// What every function needs before `compile`, if it does not get `optimise`.
+    pub fn prepare(&self, context: &mut Context) -> Result<()> {
+        context.optimize(&*self.generator, &mut ControlPlane::default()).map_err(explain)
+    }
+
+    /// `Context::compile` would prepare the function again.
+    pub fn compile(
+        &self,
+        Context { func, domtree, .. }: &Context,
+        allocator: &mut regalloc2::Ctx,
+    ) -> Result<CompiledCode> {
+        let control = &mut ControlPlane::default();
+        let stencil = self.generator.compile_function(func, domtree, allocator, false, control);
+        Ok(stencil.map_err(explain)?.apply_params(&func.params))
     }
 }
 

@@ -37,12 +37,14 @@ pub(super) struct Generator<'a> {
 pub(super) struct Scratch {
     context: Context,
     builder: FunctionBuilderContext,
+    allocator: regalloc2::Ctx,
 }
 
 impl Scratch {
     #[inline(never)]
     pub fn new() -> Box<Self> {
-        Box::new(Self { context: Context::new(), builder: FunctionBuilderContext::new() })
+        let (context, builder) = (Context::new(), FunctionBuilderContext::new());
+        Box::new(Self { context, builder, allocator: regalloc2::Ctx::default() })
     }
 }
 
@@ -61,7 +63,7 @@ impl<'a> Generator<'a> {
         treatment: Treatment,
         remarks: &mut Remarks,
     ) -> Result<(MachineFunction, Ancestry)> {
-        let Scratch { context, builder } = scratch;
+        let Scratch { context, builder, allocator } = scratch;
         context.clear();
         let (sites, mut lineage) =
             translate(&self.environment, unit, treatment, &mut context.func, builder)?;
@@ -71,11 +73,13 @@ impl<'a> Generator<'a> {
                 remarks.obstacle = Some(Obstacle::Crowding);
                 return self.compile(scratch, unit, Treatment::default(), remarks);
             }
+        } else {
+            self.backend.prepare(context)?;
         }
         lineage.find_merged_loads(&mut context.func);
-        let code = self.backend.compile(context)?;
+        let code = self.backend.compile(context, allocator)?;
         let ty = self.environment.source.function_type(unit.function);
         let passed_in = PassedIn::of(unit.convention(), &ty.params, &ty.results);
-        Ok((lift::lift(code, &sites, &lineage, passed_in)?, lineage.ancestry))
+        Ok((lift::lift(&code, &sites, &lineage, passed_in)?, lineage.ancestry))
     }
 }

@@ -25,14 +25,16 @@ fn generate(function: &str, unit: Unit, optimises: bool) -> Generated {
     let (binary, options) = (text::to_binary(text.as_bytes()).unwrap(), Options::new("m"));
     let source = source::read(&binary, options.features).unwrap();
     let generator = Generator::new(&source, &options).unwrap();
-    let Scratch { mut context, mut builder } = *Scratch::new();
+    let Scratch { mut context, mut builder, mut allocator } = *Scratch::new();
     let treatment = Treatment { optimises, ..Treatment::default() };
     let sites = translate(&generator.environment, unit, treatment, &mut context.func, &mut builder)
         .map(|(sites, _)| sites);
     if optimises {
         generator.backend.optimise(&mut context).unwrap();
+    } else {
+        generator.backend.prepare(&mut context).unwrap();
     }
-    let compiled = generator.backend.compile(&mut context).unwrap();
+    let compiled = generator.backend.compile(&context, &mut allocator).unwrap();
 
     let bytes = compiled.code_buffer().to_vec();
     let mut code = Vec::new();
