@@ -10,6 +10,17 @@ fn the_first_cases_of_every_target_pass() {
     assert!(status.success(), "`cargo run -p wzc-fuzz -- replay TARGET SEED` repeats a finding");
 }
 
+/// In these, two loads in a row are each merged into a sum, and the first faults.
+#[test]
+fn each_merged_load_keeps_its_line() {
+    let directory = tempfile::tempdir().unwrap();
+    for seed in ["285", "801"] {
+        let mut fuzz = Command::new(env!("CARGO_BIN_EXE_wzc-fuzz"));
+        fuzz.args(["replay", "source-lines", seed, "--directory"]).arg(directory.path());
+        assert!(fuzz.status().unwrap().success(), "{seed}");
+    }
+}
+
 #[test]
 fn pieces_add_up_to_the_same_counts_as_one_run() {
     let report = |pieces: &[&str]| {

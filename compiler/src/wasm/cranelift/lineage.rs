@@ -1,6 +1,7 @@
 //! From Cranelift's source locations to the guest's operators.
 
 use crate::{Ancestry, GuestPlace};
+use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Function, Inst};
 use rustc_hash::FxHashMap;
 
@@ -33,26 +34,45 @@ impl Lineage {
         self.place(self.loads.get(&location).copied().unwrap_or(location))
     }
 
-    /// Cranelift merges only the latest load, into its user or its user's user.
+    /// Cranelift merges a load into its user or its user's user, if nothing but other merged loads comes
+    /// between. Of several that an instruction could take, it takes the latest.
     pub fn find_merged_loads(&mut self, function: &mut Function) {
-        let (mut users, mut unplaced) = (Vec::<Inst>::new(), Vec::new());
         let dfg = &function.dfg;
-        for inst in function.layout.blocks().flat_map(|block| function.layout.block_insts(block)) {
-            let (opcode, location) = (dfg.insts[inst].opcode(), function.srcloc(inst));
-            let mut inputs = dfg.inst_args(inst).iter().filter_map(|&it| dfg.value_def(it).inst());
-            if opcode.can_load() || opcode.can_store() || opcode.is_call() {
-                users.clear();
-                users.extend(opcode.can_load().then_some(inst));
-                self.loads.remove(&location.bits());
-            } else if inputs.any(|input| users.contains(&input)) {
-                let load = function.srcloc(users[0]);
+        let mut unplaced = Vec::new();
+        // The loads so far, of which those from `first_mergeable` on have no store or call after them.
+        let mut loads = Vec::new();
+        // For a load or its user, the load's index in `loads`.
+        let mut carried: SecondaryMap<Inst, Option<usize>> =
+            SecondaryMap::with_capacity(dfg.num_insts());
+        for block in function.layout.blocks() {
+            let mut first_mergeable = loads.len();
+            for inst in function.layout.block_insts(block) {
+                let (opcode, location) = (dfg.insts[inst].opcode(), function.srcloc(inst));
+                if opcode.can_store() || opcode.is_call() {
+                    first_mergeable = loads.len();
+                    self.loads.remove(&location.bits());
+                    continue;
+                } else if opcode.can_load() {
+                    carried[inst] = Some(loads.len());
+                    loads.push(inst);
+                    self.loads.remove(&location.bits());
+                    continue;
+                }
+                let inputs = dfg.inst_args(inst).iter().filter_map(|&it| dfg.value_def(it).inst());
+                let latest = inputs.filter_map(|input| Some((carried[input]?, input))).max();
+                let Some((index, input)) = latest.filter(|it| it.0 >= first_mergeable) else {
+                    continue;
+                };
+                if input == loads[index] {
+                    carried[inst] = Some(index);
+                }
+                let load = function.srcloc(loads[index]);
                 // What the optimiser has rewritten has no location.
                 if location.is_default() {
                     unplaced.push((inst, load));
                 } else {
                     self.loads.insert(location.bits(), load.bits());
                 }
-                users.extend((users.len() < 3).then_some(inst));
             }
         }
         unplaced.into_iter().for_each(|(inst, location)| function.set_srcloc(inst, location));
