@@ -45,6 +45,9 @@ fn compile_reachable(
     options: &Options,
 ) -> Result<Vec<Definition>> {
     let generator = Generator::new(source, options)?;
+    // Beyond 4 GiB a 64-bit memory has no guard.
+    let is_64 = source.module.memories.iter().any(|memory| memory.is_64);
+    let null_size = if is_64 { 0 } else { source.module.null_size };
     let mut seen = plan::roots(source);
     let mut wave: Vec<Unit> = seen.iter().copied().collect();
     let mut definitions = Vec::new();
@@ -52,7 +55,8 @@ fn compile_reachable(
         let compile = |scratch: &mut Box<Scratch>, unit: Unit| {
             let treatment = treatments[unit.function as usize];
             // Cranelift asserts some of its limits, so a panic becomes an error that names the function.
-            let define = || define(source, &generator, scratch, unit, treatment, options);
+            let define =
+                || define(source, &generator, scratch, unit, treatment, null_size, options);
             let result = catch_unwind(AssertUnwindSafe(define))
                 .unwrap_or_else(|_| Err(Error::internal("the code generator failed")));
             result.map_err(|error| {
@@ -85,6 +89,7 @@ fn define(
     scratch: &mut Scratch,
     unit: Unit,
     treatment: Treatment,
+    null_size: u32,
     options: &Options,
 ) -> Result<Definition> {
     let mut remarks = Remarks::default();
@@ -95,9 +100,6 @@ fn define(
     let (mut body, ancestry) = generator.compile(scratch, unit, treatment, &mut remarks)?;
     remarks.dump(options, Stage::Lifted, &body);
     if treatment.optimises && remarks.obstacle.is_none() {
-        // Beyond 4 GiB a 64-bit memory has no guard.
-        let is_64 = source.module.memories.iter().any(|memory| memory.is_64);
-        let null_size = if is_64 { 0 } else { source.module.null_size };
         machine::optimise(&mut body, unit.is_entry, null_size, options, &mut remarks)?;
     }
     remarks.dump(options, Stage::Optimised, &body);

@@ -11,11 +11,12 @@ use crate::machine::{
     ARGUMENT_BIAS, Block, BlockId, Call, Callee, Exit, MachineFunction, Op, PassedIn, PerBlock,
 };
 use cranelift_codegen::ir::TrapCode;
-use cranelift_codegen::{CompiledCode, FinalizedMachExceptionHandler};
+use cranelift_codegen::{CompiledCode, Final, FinalizedMachExceptionHandler, MachSrcLoc};
 use iced_x86::{
     Code, Decoder, DecoderOptions, Instruction, MemoryOperand, Mnemonic, OpKind, Register,
 };
 use std::collections::HashMap;
+use std::ops::Range;
 use wzc_abi::trap::Trap;
 
 pub(super) fn lift(
@@ -39,10 +40,7 @@ pub(super) fn lift(
         constants: Vec::new(),
         constant_offsets: HashMap::new(),
     };
-    let (steps, mut leaders) = lifter.discover()?;
-    leaders.sort_unstable();
-    leaders.dedup();
-    let blocks = lifter.split(steps, &leaders, lineage);
+    let blocks = split(lifter.discover()?, lineage);
     let mut function = MachineFunction {
         blocks,
         passed_in,
@@ -54,7 +52,7 @@ pub(super) fn lift(
     Ok(function)
 }
 
-/// What one instruction became. Until [`Lifter::split`], a block is named by its address.
+/// What one instruction became. Until [`split`], a block is named by its address.
 struct Decoded {
     address: usize,
     /// Its source location, or 0.
@@ -64,6 +62,15 @@ struct Decoded {
     plain_call: Option<Call>,
     exit: Option<Exit<usize>>,
     marks_cold: bool,
+}
+
+/// A function's instructions, in the order in which they were found.
+struct Discovery {
+    steps: Vec<Decoded>,
+    /// The stretches of `steps` that follow one another in the code, by ascending address.
+    runs: Vec<Range<usize>>,
+    /// The addresses that are jumped to, ascending.
+    leaders: Vec<usize>,
 }
 
 struct Lifter<'a> {
@@ -79,22 +86,26 @@ struct Lifter<'a> {
 
 impl Lifter<'_> {
     /// Follows every path, since jump tables and constants lie among the instructions.
-    fn discover(&mut self) -> Result<(Vec<Decoded>, Vec<usize>)> {
+    fn discover(&mut self) -> Result<Discovery> {
         let bytes = self.code.code_buffer();
         let mut decoder = Decoder::new(64, bytes, DecoderOptions::NONE);
         let start = self.skip_prologue(&mut decoder);
         let mut visited = vec![false; bytes.len()];
         let mut steps = Vec::with_capacity(bytes.len() / 3);
-        let (mut leaders, mut pending) = (Vec::new(), vec![start]);
+        let (mut runs, mut leaders, mut pending) = (Vec::new(), Vec::new(), vec![start]);
         while let Some(leader) = pending.pop() {
             leaders.push(leader);
+            let first = steps.len();
+            let mut locations = self.code.buffer.get_srclocs_sorted();
+            locations = &locations[locations.partition_point(|it| it.end as usize <= leader)..];
             decoder.set_position(leader).map_err(Error::internal)?;
             decoder.set_ip(leader as u64);
             while visited
                 .get_mut(decoder.position())
                 .is_some_and(|seen| !std::mem::replace(seen, true))
             {
-                let step = self.step(&mut decoder)?;
+                let location = next_location(&mut locations, decoder.position() as u32);
+                let step = self.step(&mut decoder, location)?;
                 let ends =
                     step.exit.as_ref().map(|exit| pending.extend(exit.successors())).is_some();
                 steps.push(step);
@@ -102,9 +113,12 @@ impl Lifter<'_> {
                     break;
                 }
             }
+            runs.extend(Some(first..steps.len()).filter(|run| !run.is_empty()));
         }
-        steps.sort_by_cached_key(|step| step.address);
-        Ok((steps, leaders))
+        runs.sort_unstable_by_key(|run| steps[run.start].address);
+        leaders.sort_unstable();
+        leaders.dedup();
+        Ok(Discovery { steps, runs, leaders })
     }
 
     /// Returns where the body starts.
@@ -119,7 +133,7 @@ impl Lifter<'_> {
         }
     }
 
-    fn step(&mut self, decoder: &mut Decoder<'_>) -> Result<Decoded> {
+    fn step(&mut self, decoder: &mut Decoder<'_>, location: u32) -> Result<Decoded> {
         let instruction = decoder.decode();
         let address = instruction.ip() as usize;
         let (next, target) =
@@ -127,22 +141,17 @@ impl Lifter<'_> {
         let mut op = None;
         let mut plain_call = None;
         let mut exit = None;
-        let location = self.location(address).unwrap_or(0);
-        let may_have_purpose = matches!(
-            instruction.mnemonic(),
-            Mnemonic::Call | Mnemonic::Jmp | Mnemonic::Lea | Mnemonic::Movzx
-        );
-        let purpose = may_have_purpose.then(|| self.sites.get(&location).copied()).flatten();
-        match (instruction.mnemonic(), purpose) {
-            (Mnemonic::Ret, _) => exit = Some(Exit::Return),
-            (Mnemonic::Ud2, _) => exit = Some(Exit::Trap(self.trap(address)?)),
-            (Mnemonic::Div | Mnemonic::Idiv, _) => {
+        let purpose = || self.sites.get(&location).copied();
+        match instruction.mnemonic() {
+            Mnemonic::Ret => exit = Some(Exit::Return),
+            Mnemonic::Ud2 => exit = Some(Exit::Trap(self.trap(address)?)),
+            Mnemonic::Div | Mnemonic::Idiv => {
                 op = Some(Op::Divide(
                     self.rebase(instruction)?,
                     self.trap(address).unwrap_or(Trap::DivideByZero),
                 ));
             }
-            (Mnemonic::Call, Some(Purpose::Call(call))) => {
+            Mnemonic::Call if let Some(Purpose::Call(call)) = purpose() => {
                 op = self.table_index(call, instruction)?;
                 exit = Some(match self.pads.get(&next) {
                     Some(&pad) => Exit::Invoke { call, next, pad },
@@ -152,16 +161,23 @@ impl Lifter<'_> {
                     }
                 });
             }
-            (Mnemonic::Jmp, Some(Purpose::Call(call))) if self.leaves(&instruction) => {
+            Mnemonic::Jmp
+                if let Some(Purpose::Call(call)) = purpose()
+                    && self.leaves(&instruction) =>
+            {
                 op = self.table_index(call, instruction)?;
                 exit = Some(Exit::TailCall(call));
             }
-            (Mnemonic::Lea, Some(Purpose::JumpTable { entries }))
-                if instruction.is_ip_rel_memory_operand() =>
+            Mnemonic::Lea
+                if instruction.is_ip_rel_memory_operand()
+                    && let Some(Purpose::JumpTable { entries }) = purpose() =>
             {
                 exit = Some(self.jump_table(&instruction, &decoder.decode(), entries)?);
             }
-            (Mnemonic::Movzx, Some(Purpose::Prefetch)) if x86::has_memory_operand(&instruction) => {
+            Mnemonic::Movzx
+                if x86::has_memory_operand(&instruction)
+                    && let Some(Purpose::Prefetch) = purpose() =>
+            {
                 let mut prefetch = self.rebase(instruction)?;
                 prefetch.set_code(Code::Prefetcht0_m8);
                 prefetch.set_op0_kind(OpKind::Memory);
@@ -175,12 +191,12 @@ impl Lifter<'_> {
                     other: next,
                 });
             }
-            (Mnemonic::INVALID | Mnemonic::Call | Mnemonic::Jmp, _) => {
+            Mnemonic::INVALID | Mnemonic::Call | Mnemonic::Jmp => {
                 return Err(unexpected(&instruction));
             }
-            (Mnemonic::Nop | COLD_MARK, _) => {}
+            Mnemonic::Nop | COLD_MARK => {}
             // A dummy base: see `FRAME_BIAS`.
-            (Mnemonic::Lea, _) if instruction.memory_base() == Register::RSP => {}
+            Mnemonic::Lea if instruction.memory_base() == Register::RSP => {}
             _ if handles_frame(&instruction)
                 || restores_register(&instruction, self.spill_size) => {}
             _ => op = Some(Op::Plain(self.rebase(instruction)?)),
@@ -210,12 +226,6 @@ impl Lifter<'_> {
                 .map(|offset| start.wrapping_add_signed(i32::from_le_bytes(*offset) as isize))
                 .collect(),
         })
-    }
-
-    fn location(&self, address: usize) -> Option<u32> {
-        let ranges = self.code.buffer.get_srclocs_sorted();
-        let range = ranges.get(ranges.partition_point(|range| range.end as usize <= address))?;
-        (range.start as usize <= address && !range.loc.is_default()).then(|| range.loc.bits())
     }
 
     /// Whether a `jmp` is a tail call, rather than the way on after a call that catches.
@@ -316,42 +326,54 @@ fn unexpected(instruction: &Instruction) -> Error {
     Error::internal(format_args!("Cranelift emitted an unexpected {:?}", instruction.code()))
 }
 
-impl Lifter<'_> {
-    /// Groups the steps into blocks: one for each leader, after a first that nothing jumps to.
-    fn split(&self, steps: Vec<Decoded>, leaders: &[usize], lineage: &Lineage) -> PerBlock<Block> {
-        let block_at = |address| BlockId::new(1 + leaders.partition_point(|&each| each < address));
-        let mut blocks = PerBlock::with_capacity(leaders.len() + 1);
-        let mut current = blocks.push(Block::empty(Exit::Jump(block_at(leaders[0]))));
-        for step in steps {
-            if leaders.get(current.index()) == Some(&step.address) {
+/// The source location of the instruction at `address`, or 0. Drops those that end before it.
+fn next_location(locations: &mut &[MachSrcLoc<Final>], address: u32) -> u32 {
+    while locations.first().is_some_and(|first| first.end <= address) {
+        locations.split_off_first();
+    }
+    let own = locations.first().filter(|it| it.start <= address && !it.loc.is_default());
+    own.map_or(0, |own| own.loc.bits())
+}
+
+/// Groups the steps into blocks: one for each leader, after a first that nothing jumps to.
+fn split(Discovery { mut steps, runs, leaders }: Discovery, lineage: &Lineage) -> PerBlock<Block> {
+    let block_at = |address| BlockId::new(1 + leaders.partition_point(|&each| each < address));
+    let mut blocks = PerBlock::with_capacity(leaders.len() + 1);
+    let mut current = blocks.push(Block::empty(Exit::Jump(block_at(leaders[0]))));
+    for run in runs {
+        for at in run.clone() {
+            if leaders.get(current.index()) == Some(&steps[at].address) {
                 let following = leaders.get(current.index() + 1);
-                let falls = following.map_or(Exit::Return, |&next| Exit::Jump(block_at(next)));
-                current = blocks.push(Block::empty(falls));
+                let falls = following.map_or(Exit::Return, |_| Exit::Jump(current + 2));
+                let is_own = |step: &Decoded| following.is_none_or(|&next| step.address < next);
+                let ops = Vec::with_capacity(steps[at..run.end].partition_point(is_own));
+                current = blocks.push(Block { ops, ..Block::empty(falls) });
             }
-            let block = &mut blocks[current];
+            let (block, step) = (&mut blocks[current], &mut steps[at]);
             let location = step.location;
-            let place_of = |op: &Op| match op.instruction().map(Instruction::memory_base) {
-                Some(Register::R15) => lineage.place_of_access(location),
-                _ => lineage.place(location),
-            };
-            let ops = step.op.into_iter().chain(step.plain_call.map(Op::Call));
-            block.ops.extend(ops.map(|op| op.at(place_of(&op))));
+            if let Some(op) = step.op {
+                block.ops.push(op.at(match op.instruction().map(Instruction::memory_base) {
+                    Some(Register::R15) => lineage.place_of_access(location),
+                    _ => lineage.place(location),
+                }));
+            }
+            if let Some(call) = step.plain_call {
+                block.ops.push(Op::Call(call).at(lineage.place(location)));
+            }
             block.cold |= step.marks_cold;
             block.origin = block.origin.max(location);
-            if let Some(exit) = step.exit {
+            if let Some(exit) = step.exit.take() {
                 block.exit = exit.map(block_at);
                 block.exit_place = lineage.place(location);
             }
         }
-        for id in blocks.indices().rev() {
-            match blocks[id].exit {
-                Exit::Jump(next) if blocks[id].origin == 0 => {
-                    blocks[id].origin = blocks[next].origin
-                }
-                Exit::Invoke { next, pad, .. } if pad != next => blocks[pad].cold = true,
-                _ => {}
-            }
-        }
-        blocks
     }
+    for id in blocks.indices().rev() {
+        match blocks[id].exit {
+            Exit::Jump(next) if blocks[id].origin == 0 => blocks[id].origin = blocks[next].origin,
+            Exit::Invoke { next, pad, .. } if pad != next => blocks[pad].cold = true,
+            _ => {}
+        }
+    }
+    blocks
 }

@@ -96,8 +96,8 @@ impl Translator<'_, '_> {
 
     fn atomic_address(&mut self, memarg: MemArg, index: Value, ty: Type) -> Value {
         self.check_alignment(memarg, index, ty);
-        // After the check, rounding the index down and the offset up leaves their sum as it is, and
-        // lets the verifier see the alignment however far the check is moved.
+        // After the check, rounding the index down and the offset up leaves their sum as it is. Each is
+        // then aligned by itself, which `lower` relies on to show that to the verifier.
         let mask = u64::from(ty.bytes() - 1);
         let index = match mask {
             0 => index,

@@ -12,7 +12,7 @@ const ZERO: u8 = 0x80;
 type Picks = [u8; 16];
 
 impl Translator<'_, '_> {
-    fn instruction_of(&self, value: Value) -> Option<InstructionData> {
+    pub(super) fn instruction_of(&self, value: Value) -> Option<InstructionData> {
         let dfg = &self.builder.func.dfg;
         Some(dfg.insts[dfg.value_def(value).inst()?])
     }
@@ -36,7 +36,7 @@ impl Translator<'_, '_> {
             let [x, sign] = [number, right].map(unanchored);
             (is_sign && (mixed == [x, sign] || mixed == [sign, x])).then_some(number)
         };
-        match absolute_of().filter(|_| self.optimises) {
+        match self.optimises.then(absolute_of).flatten() {
             Some(number) => self.builder.ins().iabs(number),
             None => self.builder.ins().isub(left, right),
         }
@@ -51,7 +51,7 @@ impl Translator<'_, '_> {
             let (source, inner) = self.picks_of(narrow)?;
             Some((source, outer.map(|pick| *inner.get(usize::from(pick)).unwrap_or(&ZERO))))
         };
-        let Some((source, picks)) = composed().filter(|_| self.optimises) else { return wide };
+        let Some((source, picks)) = self.optimises.then(composed).flatten() else { return wide };
         let picks = self.builder.func.dfg.constants.insert(picks[..].into());
         let picks = self.builder.ins().vconst(I8X16, picks);
         let source = self.cast(source, I8X16);

@@ -259,8 +259,7 @@ impl Translator<'_, '_> {
 
     /// The unsigned value of an integer that is plainly a constant.
     fn known_integer(&self, value: Value) -> Option<u64> {
-        let dfg = &self.builder.func.dfg;
-        match dfg.insts[dfg.value_def(value).inst()?] {
+        match self.instruction_of(value)? {
             ir::InstructionData::UnaryImm { opcode: ir::Opcode::Iconst, imm } => {
                 Some(imm.bits() as u64 & u64::MAX >> (64 - self.type_of(value).bits()))
             }
