@@ -41,6 +41,21 @@ static void shuffle(void) {
   }
 }
 
+// Blocks that were freed in no order come back side by side, once a large one has been asked for.
+static void check_order_returns(void) {
+  enum { COUNT = 20000, STRIDE = 7919, LENGTH = 40 };
+  static char *volatile blocks[COUNT];
+  for (int i = 0; i < COUNT; i++) blocks[i] = malloc(LENGTH);
+  for (int i = 0; i < COUNT; i++) free(blocks[i * STRIDE % COUNT]);
+  blocks[0] = malloc(4096);
+  int neighbours = 0;
+  for (int i = 1; i < COUNT; i++) {
+    blocks[i] = malloc(LENGTH);
+    neighbours += (uintptr_t)blocks[i] - (uintptr_t)blocks[i - 1] < 2 * LENGTH;
+  }
+  assert(neighbours > COUNT * 9 / 10);
+}
+
 int main(void) {
   shuffle();
 
@@ -50,6 +65,8 @@ int main(void) {
     assert(block);
     free(block);
   }
+
+  check_order_returns();
 
   volatile size_t too_much = SIZE_MAX - 9;
   void *volatile results[] = {malloc(too_much), calloc(too_much, 4),

@@ -2,8 +2,9 @@
 //
 // A chunk is a word of size and flags, and then the caller's bytes. A free chunk repeats its size
 // in its last word, and never touches another free chunk or the top, which is the unused end of the
-// heap. Small chunks are freed to lists of their own size, and still count as used: they are merged
-// only when the heap would otherwise grow.
+// heap. Small chunks are freed to lists of their own size, and still count as used. They are merged
+// when the heap would otherwise grow, and at a large request if there are many: a long list soon
+// comes to be in no order, and what is made from it then misses the cache.
 #include <errno.h>
 #include <limits.h>
 #include <machine.h>
@@ -23,10 +24,13 @@ enum { HEADER = sizeof(size_t), ALIGNMENT = 16, SMALLEST = 4 * HEADER };
 enum { SMALL_BITS = 10, SMALL = 1 << SMALL_BITS, SPLIT_BITS = 3, BINS = 256 };
 // How many chunks of a bin that holds several sizes are tried.
 enum { TRIES = 8 };
+// How many bytes in the lists of small chunks are many.
+enum { MANY_QUICK_BYTES = 32 << 10 };
 #define LARGEST 0xfff00000UL
 
 static struct {
   struct chunk *quick[SMALL / ALIGNMENT];
+  size_t quick_bytes;
   char *top, *end;
   // Nothing has been written above both this and the top.
   char *highest_top;
@@ -105,6 +109,7 @@ static void trim(struct chunk *chunk, size_t size) {
 }
 
 static void merge_quick_lists(void) {
+  heap.quick_bytes = 0;
   for (size_t i = 0; i < SMALL / ALIGNMENT; i++) {
     for (struct chunk *chunk; (chunk = heap.quick[i]);) {
       heap.quick[i] = chunk->next;
@@ -156,6 +161,7 @@ static struct chunk *find_free(size_t size) {
 static __attribute__((noinline)) void *allocate_slowly(size_t length) {
   if (length > LARGEST) return errno = ENOMEM, NULL;
   size_t size = size_for(length);
+  if (size >= SMALL && heap.quick_bytes > MANY_QUICK_BYTES) merge_quick_lists();
   struct chunk *chunk = find_free(size);
   if (!chunk && top_size() < size) {
     merge_quick_lists();
@@ -183,6 +189,7 @@ static inline void *allocate(size_t length) {
   struct chunk **list = &heap.quick[size_for(length) / ALIGNMENT], *chunk = *list;
   if (!chunk) return allocate_slowly(length);
   *list = chunk->next;
+  heap.quick_bytes -= size_for(length);
   return block_of(chunk);
 }
 
@@ -196,6 +203,7 @@ static inline void deallocate(void *block) {
   struct chunk **list = &heap.quick[chunk->head / ALIGNMENT];
   chunk->next = *list;
   *list = chunk;
+  heap.quick_bytes += size_of(chunk);
 }
 
 weak void *malloc(size_t length) { return allocate(length); }
