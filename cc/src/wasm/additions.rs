@@ -18,7 +18,7 @@ const C_FLAGS: &str = "-g0 -std=gnu11 -Wall -Wextra -Wno-prio-ctor-dtor -Wno-unk
 /// Each archive, with the start of the paths of its sources.
 const ARCHIVES: [(&str, &[&str]); 10] = [
     (HEAP, &["common/fast/malloc", "common/fast/duplicates"]),
-    (STRINGS, &["common/fast/search", "common/fast/strings"]),
+    (STRINGS, &["common/fast/memory", "common/fast/search", "common/fast/strings"]),
     (BEFORE_LIBC, &["wasm32/first/", "common/threads", "wasm32/start/initialize"]),
     (AFTER_LIBC, &["wasm32/last/"]),
     (PROGRAM, &["wasm32/start/program"]),

@@ -15,6 +15,7 @@ pub const FILES: &[(&str, &str)] = embed! {
     "common/corrections.c"
     "common/fast/duplicates.c"
     "common/fast/malloc.c"
+    "common/fast/memory.c"
     "common/fast/search.c"
     "common/fast/strings.c"
     "common/fast/vectors.h"

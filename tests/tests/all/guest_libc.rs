@@ -62,9 +62,9 @@ fn wasm_guests_have_the_same_heap_and_strings() {
         succeed(Command::new("cc").arg("-w").arg(&source).arg("-o").arg(&native));
         let expected = succeed(&mut Command::new(&native));
         for toolchain in toolchains.iter().flatten() {
-            succeed(
-                wzc().env("WZC_TOOLCHAIN", toolchain).arg("cc").arg(&source).arg("-o").arg(&guest),
-            );
+            // Or most copies would be instructions, and not calls.
+            let cc = ["cc", "-fno-builtin", "-o"];
+            succeed(wzc().env("WZC_TOOLCHAIN", toolchain).args(cc).arg(&guest).arg(&source));
             assert_eq!(succeed(wzc().arg("run").arg(&guest)), expected, "{name}, {toolchain:?}");
         }
     }

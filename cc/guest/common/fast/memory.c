@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include <vectors.h>
+#include "vectors.h"
 
 // From this length the host's wider loops repay the call.
 enum { LONG = 512 };
@@ -54,7 +54,8 @@ weak void *memmove(void *destination, const void *source, size_t length) {
       to[0] = head, to[length / 2] = middle, to[length - 1] = tail;
     }
   } else if (length <= 32) {
-    MOVE_ENDS(__m128i_u);
+    vector head = load(from), tail = load(from + length - 16);
+    store(to, head), store(to + length - 16, tail);
   } else if (length <= BLOCK) {
     vector a = load(from), b = load(from + 16);
     vector c = load(from + length - 32), d = load(from + length - 16);
@@ -73,7 +74,7 @@ weak void *mempcpy(void *to, const void *from, size_t length) {
 weak void *memset(void *destination, int byte, size_t length) {
   char *to = destination;
   if (length < 16) {
-    uint64_t word = (uint8_t)byte * 0x0101010101010101UL;
+    uint64_t word = (uint8_t)byte * 0x0101010101010101ULL;
     if (length >= 8) {
       *(unaligned64 *)to = *(unaligned64 *)(to + length - 8) = word;
     } else if (length >= 4) {
