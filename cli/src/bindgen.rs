@@ -16,7 +16,7 @@ use crate::compile::{default_name, module_name};
 #[derive(clap::Args)]
 pub struct Args {
     /// A guest of either kind from `wzc cc`, or a module built with -g -fdebug-macro
-    #[arg(value_name = "IN.wasm")]
+    #[arg(value_name = "IN")]
     input: PathBuf,
     /// The host's language
     #[arg(long)]
