@@ -235,7 +235,9 @@ class Wzc(Engine):
     def costs(self, module: Path) -> dict[str, Cost]:
         with tempfile.TemporaryDirectory() as out:
             compiling = self.compile_cost(module, Path(out), 1)
-            verifying = self.host.measure([self.program, "verify", Path(out, "guest.so")])
+            # It is short, so one reading would be mostly noise.
+            verify: Command = [self.program, "verify", Path(out, "guest.so")]
+            verifying = min(self.host.measure(verify) for _ in range(5))
         return {"compile": compiling, "verify": verifying}
 
     def runner(self, module: Path, root: Path) -> Command:

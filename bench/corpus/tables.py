@@ -59,7 +59,7 @@ def markdown(results: Results) -> str:
     parts = [
         "".join(f"- {name}: {value}\n" for name, value in settings.items()) + "\n",
         _ratios("Run time", select(plain, CORPUS), "ms", 1e6),
-        _ratios("Run time", having(plain, ["debian", *columns]), "ms", 1e6),
+        _ratios("Run time beside Debian's builds", having(plain, ["debian", *columns]), "ms", 1e6),
         _ratios("Run time of the held-out libraries", select(plain, HELD_OUT), "ms", 1e6),
         _ratios("With 64-bit paths", having(switched, ["native", "wzc", "switches"]), "ms", 1e6),
         _ratios("Large programs, once started", results.program_work_seconds, "ms", 1e-3),
