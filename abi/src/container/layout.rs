@@ -4,7 +4,7 @@ use super::records::{
     DYNAMIC_TAG_SIZE, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE,
     SectionHeader, Segment,
 };
-use super::{NOTE_HEADER_SIZE, TooLarge};
+use super::{BUILD_ID_SIZE, NOTE_HEADER_SIZE, TooLarge};
 use crate::limits::MAX_FILE;
 use alloc::{vec, vec::Vec};
 use core::ops::Range;
@@ -17,6 +17,13 @@ pub const PAGE: usize = 4096;
 pub const DESCRIPTOR_OFFSET: usize = 512;
 
 const SEGMENTS: usize = 7;
+const HEADERS_END: usize = FILE_HEADER_SIZE + SEGMENTS * PROGRAM_HEADER_SIZE;
+
+/// Where the contents of the build id are. Its note is the first section.
+pub const BUILD_ID: Range<usize> = {
+    let start = HEADERS_END + NOTE_HEADER_SIZE;
+    start..start + BUILD_ID_SIZE
+};
 
 macro_rules! sections {
     ($($(#[$doc:meta])* $section:ident = $name:literal, $ty:ident;)*) => {
@@ -115,7 +122,7 @@ pub struct Layout([Range<usize>; Section::ALL.len()]);
 
 impl Layout {
     pub(super) fn new(size_of: impl Fn(Section) -> usize) -> Result<Self, TooLarge> {
-        let mut end = FILE_HEADER_SIZE + SEGMENTS * PROGRAM_HEADER_SIZE;
+        let mut end = HEADERS_END;
         let layout = Self(core::array::from_fn(|index| {
             let section = Section::ALL[index];
             let size = size_of(section);
@@ -134,19 +141,13 @@ impl Layout {
         self.0[section as usize].clone()
     }
 
-    /// Where the contents of the build id are.
-    pub fn build_id(&self) -> Range<usize> {
-        let note = self.range(Section::BuildId);
-        note.start + NOTE_HEADER_SIZE..note.end
-    }
-
     /// Where the section header table is, which ends the file.
     pub fn section_headers(&self) -> Range<usize> {
         let start = self.range(Section::SectionNames).end.next_multiple_of(8);
         start..start + (Section::ALL.len() + 1) * SECTION_HEADER_SIZE
     }
 
-    pub(super) fn file_size(&self) -> usize {
+    fn file_size(&self) -> usize {
         self.section_headers().end
     }
 

@@ -9,7 +9,7 @@ mod records;
 mod relocatable;
 mod symbol_tables;
 
-pub use layout::{DESCRIPTOR_OFFSET, Layout, PAGE, Section};
+pub use layout::{BUILD_ID, DESCRIPTOR_OFFSET, Layout, PAGE, Section};
 pub use relocatable::write_relocatable;
 
 use crate::code::PADDING;
@@ -17,7 +17,7 @@ use crate::descriptor::{self, HEADER_SIZE, Header};
 use crate::limits::MAX_FILE;
 use crate::module::Module;
 use crate::names::Symbols;
-use alloc::{vec, vec::Vec};
+use alloc::{borrow::Cow, vec, vec::Vec};
 use core::{fmt, ops::Range};
 use eh_frame::EhFrame;
 use object::elf;
@@ -34,6 +34,9 @@ const DYNAMIC_TAGS: usize = 6;
 const GETTER: [u8; 8] = [0x48, 0x8d, 0x05, 0, 0, 0, 0, 0xc3];
 const GETTER_DISTANCE: Range<usize> = 3..7;
 
+/// Some of a file's bytes.
+pub type Piece<'a> = Cow<'a, [u8]>;
+
 /// The file would be larger than [`MAX_FILE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TooLarge;
@@ -48,18 +51,20 @@ impl core::error::Error for TooLarge {}
 
 /// The file for a module. The metadata is written as it is, whether or not it is true.
 pub fn write(module: &Module, text: &[u8], data: &[u8]) -> Result<Vec<u8>, TooLarge> {
-    let (mut file, layout) = write_without_build_id(module, text, data)?;
+    let mut file = write_in_pieces(module, text, data, &[])?.0.concat();
     let hash = Sha256::digest(&file);
-    file[layout.build_id()].copy_from_slice(&hash[..BUILD_ID_SIZE]);
+    file[BUILD_ID].copy_from_slice(&hash[..BUILD_ID_SIZE]);
     Ok(file)
 }
 
-/// What [`write()`] gives but with a build id of zeros, and where its parts are.
-pub fn write_without_build_id(
+/// What [`write()`] gives but with this build id, or zeros for an empty one, and where its sections are.
+/// The pieces follow one another, and the text and the data are not copied.
+pub fn write_in_pieces<'a>(
     module: &Module,
-    text: &[u8],
-    data: &[u8],
-) -> Result<(Vec<u8>, Layout), TooLarge> {
+    text: &'a [u8],
+    data: &'a [u8],
+    build_id: &[u8],
+) -> Result<(Vec<Piece<'a>>, Layout), TooLarge> {
     let getter = getter_range(text)?;
     let names = Symbols::of(module);
     let metadata = descriptor::encode_sections(module);
@@ -98,28 +103,36 @@ pub fn write_without_build_id(
     let distance = DESCRIPTOR_OFFSET as i32 - (getter_start + GETTER_DISTANCE.end) as i32;
     getter_code[GETTER_DISTANCE].copy_from_slice(&distance.to_le_bytes());
     let symbols = |table: &SymbolTable| table.encode(Section::Text.index(), start(Section::Text));
+    let padding = |range: Range<usize>| vec![PADDING; range.len()];
+    let (text_end, getter_end) = (start(Section::Text) + text.len(), getter_start + GETTER.len());
 
-    let mut file = vec![0; layout.file_size()];
-    file[layout.range(Section::Text)].fill(PADDING);
-    let mut put = |at: usize, bytes: &[u8]| file[at..at + bytes.len()].copy_from_slice(bytes);
-    put(0, &file_and_program_headers(&layout));
-    put(start(Section::BuildId), &note_header());
-    put(DESCRIPTOR_OFFSET, &header.encode());
-    put(DESCRIPTOR_OFFSET + HEADER_SIZE, &metadata);
-    put(start(Section::Data), data);
-    put(start(Section::Hash), &exported.hash_table);
-    put(start(Section::DynamicSymbols), &symbols(&exported.table));
-    put(start(Section::DynamicNames), &exported.table.names);
-    put(start(Section::FrameIndex), &frames.index(&layout));
-    put(start(Section::Frames), &frames.placed(&layout));
-    put(start(Section::Text), text);
-    put(getter_start, &getter_code);
-    put(start(Section::Dynamic), &dynamic_section(&layout));
-    put(start(Section::Symbols), &symbols(&local));
-    put(start(Section::Names), &local.names);
-    put(start(Section::SectionNames), &section_names);
-    put(layout.section_headers().start, &layout.encode_section_headers());
-    Ok((file, layout))
+    let (mut pieces, mut end) = (Vec::new(), 0);
+    let mut put = |at: usize, piece: Piece<'a>| {
+        let gap = vec![0; at.checked_sub(end).expect("the pieces ascend")];
+        end = at + piece.len();
+        pieces.extend([gap.into(), piece]);
+    };
+    put(0, file_and_program_headers(&layout).into());
+    put(start(Section::BuildId), note_header().into());
+    put(BUILD_ID.start, build_id.to_vec().into());
+    put(DESCRIPTOR_OFFSET, header.encode().to_vec().into());
+    put(DESCRIPTOR_OFFSET + HEADER_SIZE, metadata.into());
+    put(start(Section::Data), data.into());
+    put(start(Section::Hash), exported.hash_table.into());
+    put(start(Section::DynamicSymbols), symbols(&exported.table).into());
+    put(start(Section::DynamicNames), exported.table.names.into());
+    put(start(Section::FrameIndex), frames.index(&layout).into());
+    put(start(Section::Frames), frames.placed(&layout).into());
+    put(start(Section::Text), text.into());
+    put(text_end, padding(text_end..getter_start).into());
+    put(getter_start, getter_code.to_vec().into());
+    put(getter_end, padding(getter_end..layout.range(Section::Text).end).into());
+    put(start(Section::Dynamic), dynamic_section(&layout).into());
+    put(start(Section::Symbols), symbols(&local).into());
+    put(start(Section::Names), local.names.into());
+    put(start(Section::SectionNames), section_names.into());
+    put(layout.section_headers().start, layout.encode_section_headers().into());
+    Ok((pieces, layout))
 }
 
 /// Where the function that returns the descriptor is, counted from the start of the text.

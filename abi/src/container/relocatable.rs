@@ -24,7 +24,8 @@ const RELOCATION_SIZE: usize = 24;
 
 /// An `ET_REL` file with the contents and the global symbols of [`write`](super::write)'s.
 pub fn write_relocatable(module: &Module, text: &[u8], data: &[u8]) -> Result<Vec<u8>, TooLarge> {
-    let (shared, layout) = super::write_without_build_id(module, text, data)?;
+    let (pieces, layout) = super::write_in_pieces(module, text, data, &[])?;
+    let shared = pieces.concat();
     let getter = super::getter_range(text)?;
     let mut code = shared[layout.range(Section::Text)].to_vec();
     let mut descriptor = shared[DESCRIPTOR_OFFSET..layout.range(Section::Data).end].to_vec();

@@ -4,7 +4,7 @@
 use super::Target;
 use crate::case::{Case, Finding};
 use std::sync::LazyLock;
-use wzc_abi::container::Section;
+use wzc_abi::container::{BUILD_ID, Section};
 use wzc_compiler::Options;
 use wzc_verifier::{Report, Verified, verify};
 
@@ -60,7 +60,7 @@ fn run(case: &mut Case) -> Result<(), Finding> {
     }
     let text = layout.range(Section::Text).start;
     let contents = [
-        layout.build_id(),
+        BUILD_ID,
         layout.range(Section::Descriptor),
         layout.range(Section::Data),
         text..text + original.text().len(),

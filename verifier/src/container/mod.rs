@@ -14,7 +14,7 @@ mod foreign;
 mod stripped;
 
 use crate::{Rule, Verified, Violation, metadata};
-use wzc_abi::container::{DESCRIPTOR_OFFSET, write_without_build_id};
+use wzc_abi::container::{BUILD_ID, DESCRIPTOR_OFFSET, write_in_pieces};
 use wzc_abi::descriptor::{self, DecodeError, Header};
 use wzc_abi::limits::MAX_FILE;
 use wzc_abi::module::Module;
@@ -59,13 +59,16 @@ pub(crate) fn check(file: &[u8]) -> Result<Verified<'_>, Vec<Violation>> {
     if entries * module.name.len() > file.len() {
         return Err(vec![violation("the file is too short to hold a symbol for each export")]);
     }
-    let (mut canonical, layout) =
-        write_without_build_id(&module, text, data).map_err(|_| vec![too_large()])?;
-    canonical[layout.build_id()].copy_from_slice(&file[layout.build_id()]);
-    if file != canonical && !stripped::matches(file, &canonical, &layout) {
-        let mut violations = forbidden::find(file);
-        violations.extend(difference::explain(file, &canonical, &layout));
-        return Err(violations);
+    let (pieces, layout) =
+        write_in_pieces(&module, text, data, &file[BUILD_ID]).map_err(|_| vec![too_large()])?;
+    let rest = pieces.iter().try_fold(file, |rest, piece| rest.strip_prefix(&**piece));
+    if !matches!(rest, Some([])) {
+        let canonical = pieces.concat();
+        if !stripped::matches(file, &canonical, &layout) {
+            let mut violations = forbidden::find(file);
+            violations.extend(difference::explain(file, &canonical, &layout));
+            return Err(violations);
+        }
     }
     Ok(Verified { module, text, data, file, layout })
 }

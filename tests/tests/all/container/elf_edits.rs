@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use object::elf::*;
-use wzc_abi::container::{DESCRIPTOR_OFFSET, Section};
+use wzc_abi::container::{BUILD_ID, DESCRIPTOR_OFFSET, Section};
 use wzc_abi::descriptor::{FORMAT_VERSION, MAGIC};
 use wzc_tests::{scratch, succeed};
 use wzc_verifier::{Rule, verify};
@@ -64,7 +64,7 @@ fn replaced(says: &str, bad: impl Into<Vec<u8>>) -> JudgedFile {
 
 /// The twin has the same bytes in its build id, where they mean nothing.
 fn edit(says: &str, at: usize, bytes: impl AsRef<[u8]>) -> JudgedFile {
-    let twin = overwritten(&BUSY.file, BUSY.layout.build_id().start, bytes.as_ref());
+    let twin = overwritten(&BUSY.file, BUILD_ID.start, bytes.as_ref());
     JudgedFile { twin, ..replaced(says, overwritten(&BUSY.file, at, bytes.as_ref())) }
 }
 
@@ -277,7 +277,7 @@ fn no_byte_of_the_container_is_free() {
     for (sample, file) in [(&INERT, INERT.file.clone()), (&BUSY, after(&["strip"]))] {
         let (layout, text) = (&sample.layout, sample.layout.range(Section::Text).start);
         let contents = [
-            layout.build_id(),
+            BUILD_ID,
             layout.range(Section::Descriptor),
             layout.range(Section::Data),
             text..text + sample.text.len(),
