@@ -203,13 +203,15 @@ impl Graph {
             self.nodes.push(Node::Table(start));
             self.tables.push((start, table));
             let end = starts.get(rank + 1).copied().unwrap_or(function.constants.end);
-            let mut targets = std::collections::BTreeSet::new();
+            let mut targets = Vec::new();
             for entry in (start..end).step_by(JUMP_ENTRY as usize) {
                 *steps += 1;
                 let target = jump_target(text, start, entry).and_then(|it| body.index_at(it));
                 let Some(target) = target else { break };
-                targets.insert(target);
+                targets.push(target);
             }
+            targets.sort_unstable();
+            targets.dedup();
             edges.extend(targets.into_iter().map(|target| (table, self.add_block(target))));
         }
         edges

@@ -4,22 +4,33 @@
 //! instruction starts with that instruction, and need not be decoded. How many bytes to look up is only
 //! a guess, and a wrong one finds nothing.
 
+use super::domain::number::ones;
 use super::model::instruction::Instruction;
 use iced_x86::{Instruction as Decoded, OpKind};
+use std::ops::Range;
 
-/// An instruction's bytes but for a jump's distance, and in the last byte how many those are.
-type Key = u128;
+/// The next eight bytes of code. Longer instructions seldom recur, and are not remembered.
+type Window = u64;
+
+/// It fills one line of the processor's cache.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Known {
+    /// The instruction's bytes, but for a jump's distance.
+    encoding: u64,
+    instruction: Instruction,
+}
 
 /// For one module, as what is allowed depends on the instruction sets that it declares.
 pub struct Seen {
     /// By a hash of its first three bytes, the length of the last instruction that had them.
     lengths: Vec<u8>,
-    /// By a hash of the key.
-    known: Vec<Option<(Key, Instruction)>>,
+    /// By a hash of the encoding.
+    known: Vec<Option<Known>>,
 }
 
 /// The lengths of the opcode and of the distance, for a direct jump or call that has no prefix.
-fn direct_jump(window: u128) -> Option<(u8, u8)> {
+fn direct_jump(window: Window) -> Option<(u8, u8)> {
     match window.to_le_bytes() {
         [0x70..=0x7f | 0xeb, ..] => Some((1, 1)),
         [0xe8 | 0xe9, ..] => Some((1, 4)),
@@ -28,43 +39,52 @@ fn direct_jump(window: u128) -> Option<(u8, u8)> {
     }
 }
 
-fn window_at(text: &[u8], offset: u32) -> Option<u128> {
-    Some(u128::from_le_bytes(*text.get(offset as usize..)?.first_chunk()?))
+fn window_at(text: &[u8], offset: u32) -> Option<Window> {
+    Some(Window::from_le_bytes(*text.get(offset as usize..)?.first_chunk()?))
 }
 
-fn key(window: u128, length: u8) -> Key {
-    window & ((1 << (8 * length)) - 1) | Key::from(length) << 120
-}
-
-/// A place in a table, whose length is a power of two.
-fn place<T>(table: &[T], bits: u128) -> usize {
-    let hash = (bits as u64 ^ (bits >> 61) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (hash >> 48) as usize & (table.len() - 1)
+/// The table's length is a power of two.
+fn slot<T>(table: &mut [T], bits: u64) -> &mut T {
+    &mut table[(bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as usize & (table.len() - 1)]
 }
 
 impl Seen {
     pub fn new(text: &[u8]) -> Self {
         // More would not stay in the processor's caches.
-        let slots = (text.len() / 64).next_power_of_two().min(2048);
-        Self { lengths: vec![0; 4 * slots], known: vec![None; slots] }
+        let slots = (text.len() / 64).next_power_of_two().min(4096);
+        Self { lengths: vec![1; 4 * slots], known: vec![None; slots] }
     }
 
-    /// The instruction at `offset`, if one like it has been seen.
+    fn likely_length(&mut self, window: Window) -> &mut u8 {
+        slot(&mut self.lengths, window & ones(3))
+    }
+
+    /// Appends the first instruction of `code` and returns its end, if one like it has been seen.
     #[inline]
-    pub fn recall(&self, text: &[u8], offset: u32) -> Option<Instruction> {
-        let window = window_at(text, offset)?;
-        let guess = || (self.lengths[place(&self.lengths, window & 0xff_ffff)], 0);
-        let (fixed, distance) = direct_jump(window).unwrap_or_else(guess);
-        let wanted = key(window, fixed);
-        let (found, known) = self.known[place(&self.known, wanted)].as_ref()?;
-        // The length is the known one's. This way the next look-up need not wait for that to be loaded.
-        let mut instruction = Instruction { offset, length: fixed + distance, ..*known };
-        if distance > 0 {
-            let rest = window as u64 >> (8 * fixed);
-            let distance = if distance == 1 { (rest as i8).into() } else { rest as i32 };
-            instruction.immediate = i64::from(instruction.end()) + i64::from(distance);
+    pub fn recall(
+        &mut self,
+        text: &[u8],
+        code: Range<u32>,
+        instructions: &mut Vec<Instruction>,
+    ) -> Option<u32> {
+        let window = window_at(text, code.start)?;
+        let (fixed, distance) = direct_jump(window).unwrap_or((*self.likely_length(window), 0));
+        let (encoding, length) = (window & ones(fixed), fixed + distance);
+        let known = slot(&mut self.known, encoding).as_ref()?;
+        let end = code.start + u32::from(length);
+        if known.encoding != encoding || known.instruction.length != length || end > code.end {
+            return None;
         }
-        (*found == wanted).then_some(instruction)
+        // Changing it in place saves a second copy.
+        instructions.push(known.instruction);
+        let instruction = instructions.last_mut()?;
+        instruction.offset = code.start;
+        if distance > 0 {
+            let rest = window >> (8 * fixed);
+            let distance = if distance == 1 { (rest as i8).into() } else { rest as i32 };
+            instruction.immediate = i64::from(end) + i64::from(distance);
+        }
+        Some(end)
     }
 
     /// `instruction` is what was made of `decoded`.
@@ -72,19 +92,17 @@ impl Seen {
         let Some(window) = window_at(text, instruction.offset) else { return };
         let depends_on_place =
             decoded.is_ip_rel_memory_operand() || decoded.op0_kind() == OpKind::NearBranch64;
-        let length = match direct_jump(window) {
-            _ if decoded.is_invalid() => return,
+        let fixed = match direct_jump(window) {
+            _ if decoded.is_invalid() || decoded.len() > size_of::<Window>() => return,
             Some((opcode, _)) => opcode,
             None if depends_on_place => return,
             None => {
-                let at = place(&self.lengths, window & 0xff_ffff);
-                self.lengths[at] = instruction.length;
+                *self.likely_length(window) = instruction.length;
                 instruction.length
             }
         };
-        let key = key(window, length);
-        let at = place(&self.known, key);
-        self.known[at] = Some((key, instruction));
+        let encoding = window & ones(fixed);
+        *slot(&mut self.known, encoding) = Some(Known { encoding, instruction });
     }
 }
 
@@ -116,7 +134,7 @@ mod tests {
                 let rest = instruction.offset..code.end;
                 let fresh = decode(&text, &rest, CpuFeatures::V3, &mut Seen::new(&[]))[0];
                 assert_eq!(format!("{instruction:?}"), format!("{fresh:?}"));
-                recalled += usize::from(seen.recall(&text, instruction.offset).is_some());
+                recalled += usize::from(seen.recall(&text, rest, &mut Vec::new()).is_some());
             }
         }
         assert!(recalled > 20_000, "{recalled}");

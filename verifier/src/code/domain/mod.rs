@@ -31,3 +31,8 @@ impl Since {
         if self == Self::UNKNOWN { other } else { self }
     }
 }
+
+/// Returns whether that changed it.
+fn set<T: PartialEq>(place: &mut T, new: T) -> bool {
+    std::mem::replace(place, new) != *place
+}

@@ -40,7 +40,7 @@ pub enum Meaning {
 
 /// All ones in the low `size` bytes.
 pub const fn ones(size: u8) -> u64 {
-    if size >= 8 { u64::MAX } else { (1 << (8 * size)) - 1 }
+    !u64::MAX.unbounded_shl(8 * size as u32)
 }
 
 /// One bit for each of the low `size` bytes.

@@ -68,6 +68,7 @@ impl Named {
         }
     }
 
+    #[inline]
     fn without_high_bytes(self, size: u8) -> Self {
         let low = BitsName { whole: BitsId::NONE, ..self.name };
         let name = if size == 4 { low } else { BitsName::NONE };

@@ -1,9 +1,9 @@
 //! All that is carried from one block to the next.
 
-use super::Since;
 use super::frame::{FrameContents, Joins};
 use super::lanes::Lanes;
 use super::value::AbstractValue;
+use super::{Since, set};
 
 pub const RAX: u8 = 0;
 pub const RCX: u8 = 1;
@@ -100,11 +100,6 @@ impl Protocol {
             trap_word: self.trap_word.min(other.trap_word),
         }
     }
-}
-
-/// Returns whether that changed it.
-fn set<T: PartialEq>(place: &mut T, new: T) -> bool {
-    std::mem::replace(place, new) != *place
 }
 
 impl AbstractState {

@@ -1,7 +1,7 @@
 //! What a general register, or eight bytes of the frame, can be known to hold.
 
-use super::Since;
 use super::number::{MAX_ZEROS, Meaning, Number, ones, widened};
+use super::{Since, set};
 use wzc_abi::code::Saved;
 use wzc_abi::context::NULL_TYPE;
 
@@ -160,19 +160,14 @@ impl AbstractValue {
     /// Joins in place, and returns whether that changed anything.
     #[inline(always)]
     pub fn absorb(&mut self, other: &Self, widen: bool) -> bool {
-        let is_covered = match (&*self, other) {
-            (Self::Number(own), Self::Number(other)) => own.covers(other),
-            (Self::Pointer(own), Self::Pointer(other)) => own == other,
-            (Self::Saved(own), Self::Saved(other)) => own == other,
-            _ => false,
-        };
-        !is_covered && self.absorb_slowly(other, widen)
-    }
-
-    #[inline(never)]
-    fn absorb_slowly(&mut self, other: &Self, widen: bool) -> bool {
-        let joined = self.join(*other, widen);
-        self != other && std::mem::replace(self, joined) != joined
+        match (&mut *self, other) {
+            (Self::Number(own), Self::Number(other)) => {
+                !own.covers(other) && set(own, own.join(*other, widen))
+            }
+            (Self::Pointer(own), Self::Pointer(other)) if own == other => false,
+            (Self::Saved(own), Self::Saved(other)) if own == other => false,
+            _ => set(self, self.join(*other, widen)),
+        }
     }
 
     pub fn join(self, other: Self, widen: bool) -> Self {

@@ -75,7 +75,9 @@ pub struct FlagEffects {
     pub constant: u8,
 }
 
+/// A tag of its own is quicker to test than one packed into a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum X86Op {
     Refused(Refusal),
     Nop,

@@ -39,8 +39,7 @@ pub fn decode(
     let mut instructions = Vec::with_capacity((code.len() / 3).min(MAX_INSTRUCTIONS));
     let mut offset = code.start;
     while offset < code.end && instructions.len() <= MAX_INSTRUCTIONS {
-        let known = seen.recall(text, offset).filter(|known| known.end() <= code.end);
-        let instruction = known.unwrap_or_else(|| {
+        offset = seen.recall(text, offset..code.end, &mut instructions).unwrap_or_else(|| {
             decoder.set_position(offset as usize).expect("it is within the function");
             decoder.set_ip(offset.into());
             let decoded = decoder.decode();
@@ -50,10 +49,9 @@ pub fn decode(
                 instruction.op = X86Op::Refused(refusal);
             }
             seen.remember(text, &decoded, instruction);
-            instruction
+            instructions.push(instruction);
+            instruction.end()
         });
-        offset = instruction.end();
-        instructions.push(instruction);
     }
     instructions
 }
