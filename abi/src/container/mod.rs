@@ -34,6 +34,9 @@ const DYNAMIC_TAGS: usize = 6;
 const GETTER: [u8; 8] = [0x48, 0x8d, 0x05, 0, 0, 0, 0, 0xc3];
 const GETTER_DISTANCE: Range<usize> = 3..7;
 
+/// What names a file to a debugger.
+pub type BuildId = [u8; BUILD_ID_SIZE];
+
 /// Some of a file's bytes.
 pub type Piece<'a> = Cow<'a, [u8]>;
 
@@ -51,19 +54,18 @@ impl core::error::Error for TooLarge {}
 
 /// The file for a module. The metadata is written as it is, whether or not it is true.
 pub fn write(module: &Module, text: &[u8], data: &[u8]) -> Result<Vec<u8>, TooLarge> {
-    let mut file = write_in_pieces(module, text, data, &[])?.0.concat();
+    let mut file = write_in_pieces(module, text, data, BuildId::default())?.0.concat();
     let hash = Sha256::digest(&file);
     file[BUILD_ID].copy_from_slice(&hash[..BUILD_ID_SIZE]);
     Ok(file)
 }
 
-/// What [`write()`] gives but with this build id, or zeros for an empty one, and where its sections are.
-/// The pieces follow one another, and the text and the data are not copied.
+/// The file as consecutive pieces, which borrow the text and the data, and its layout.
 pub fn write_in_pieces<'a>(
     module: &Module,
     text: &'a [u8],
     data: &'a [u8],
-    build_id: &[u8],
+    build_id: BuildId,
 ) -> Result<(Vec<Piece<'a>>, Layout), TooLarge> {
     let getter = getter_range(text)?;
     let names = Symbols::of(module);
@@ -115,7 +117,7 @@ pub fn write_in_pieces<'a>(
     put(0, file_and_program_headers(&layout).into());
     put(start(Section::BuildId), note_header().into());
     put(BUILD_ID.start, build_id.to_vec().into());
-    put(DESCRIPTOR_OFFSET, header.encode().to_vec().into());
+    put(DESCRIPTOR_OFFSET, header.encode().into());
     put(DESCRIPTOR_OFFSET + HEADER_SIZE, metadata.into());
     put(start(Section::Data), data.into());
     put(start(Section::Hash), exported.hash_table.into());

@@ -24,7 +24,7 @@ const RELOCATION_SIZE: usize = 24;
 
 /// An `ET_REL` file with the contents and the global symbols of [`write`](super::write)'s.
 pub fn write_relocatable(module: &Module, text: &[u8], data: &[u8]) -> Result<Vec<u8>, TooLarge> {
-    let (pieces, layout) = super::write_in_pieces(module, text, data, &[])?;
+    let (pieces, layout) = super::write_in_pieces(module, text, data, Default::default())?;
     let shared = pieces.concat();
     let getter = super::getter_range(text)?;
     let mut code = shared[layout.range(Section::Text)].to_vec();

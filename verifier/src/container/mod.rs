@@ -59,11 +59,13 @@ pub(crate) fn check(file: &[u8]) -> Result<Verified<'_>, Vec<Violation>> {
     if entries * module.name.len() > file.len() {
         return Err(vec![violation("the file is too short to hold a symbol for each export")]);
     }
+    let build_id = file[BUILD_ID].try_into().expect("the range has a build id's size");
     let (pieces, layout) =
-        write_in_pieces(&module, text, data, &file[BUILD_ID]).map_err(|_| vec![too_large()])?;
+        write_in_pieces(&module, text, data, build_id).map_err(|_| vec![too_large()])?;
     let rest = pieces.iter().try_fold(file, |rest, piece| rest.strip_prefix(&**piece));
     if !matches!(rest, Some([])) {
         let canonical = pieces.concat();
+        drop(pieces);
         if !stripped::matches(file, &canonical, &layout) {
             let mut violations = forbidden::find(file);
             violations.extend(difference::explain(file, &canonical, &layout));
