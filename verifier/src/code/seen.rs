@@ -9,17 +9,19 @@ use super::model::instruction::Instruction;
 use iced_x86::{Instruction as Decoded, OpKind};
 use std::ops::Range;
 
-/// The next eight bytes of code. Longer instructions seldom recur, and are not remembered.
+/// The next eight bytes of code. An instruction longer than that seldom recurs, and is not remembered.
 type Window = u64;
 
-/// It fills one line of the processor's cache.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 struct Known {
-    /// The instruction's bytes, but for a jump's distance.
+    /// The instruction's bytes, but for a jump's distance. Zeros follow them, so only this and the
+    /// length together name an instruction.
     encoding: u64,
     instruction: Instruction,
 }
+
+const _: () = assert!(size_of::<Option<Known>>() == 64, "a look-up should read one cache line");
 
 /// For one module, as what is allowed depends on the instruction sets that it declares.
 pub struct Seen {
@@ -52,14 +54,15 @@ impl Seen {
     pub fn new(text: &[u8]) -> Self {
         // More would not stay in the processor's caches.
         let slots = (text.len() / 64).next_power_of_two().min(4096);
-        Self { lengths: vec![1; 4 * slots], known: vec![None; slots] }
+        Self { lengths: vec![0; 4 * slots], known: vec![None; slots] }
     }
 
     fn likely_length(&mut self, window: Window) -> &mut u8 {
         slot(&mut self.lengths, window & ones(3))
     }
 
-    /// Appends the first instruction of `code` and returns its end, if one like it has been seen.
+    /// Appends the first instruction of `code` and returns its end, if its encoding is known and it
+    /// ends within `code`.
     #[inline]
     pub fn recall(
         &mut self,

@@ -32,7 +32,7 @@ impl Since {
     }
 }
 
-/// Returns whether that changed it.
+/// Stores `new`, and returns whether it differs from the old value.
 fn set<T: PartialEq>(place: &mut T, new: T) -> bool {
     std::mem::replace(place, new) != *place
 }

@@ -75,8 +75,8 @@ pub struct FlagEffects {
     pub constant: u8,
 }
 
-/// A tag of its own is quicker to test than one packed into a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// A byte of its own for the tag is quicker to test than spare values of a field.
 #[repr(u8)]
 pub enum X86Op {
     Refused(Refusal),
