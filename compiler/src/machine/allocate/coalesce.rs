@@ -93,7 +93,7 @@ fn live_ranges(
         scan.wanted[affinity.phi] = true;
         scan.wanted[affinity.input] = true;
     }
-    let live = liveness::live_in(function)?;
+    let live = liveness::live_in(function, |var| scan.wanted[var])?;
     let mut start = 0;
     for (id, block) in function.blocks.iter_enumerated() {
         let end = start + 2 * block.insts.len() as u32 + 2;

@@ -24,13 +24,17 @@ struct Occurrence {
     block: BlockId,
 }
 
-pub(super) fn live_in(function: &SsaFunction) -> Result<LiveIn, Obstacle> {
+/// Only the `wanted` variables are listed.
+pub(super) fn live_in(
+    function: &SsaFunction,
+    wanted: impl Fn(Var) -> bool,
+) -> Result<LiveIn, Obstacle> {
     let mut budget = ALLOWANCE + MAX_LIVE_PER_INSTRUCTION * function.insts().count();
     let mut live: LiveIn = function.per_block(SmallVec::new());
     // The last variable so far that each block writes.
     let mut writes = function.per_block(None);
     let mut pending = Vec::new();
-    for Occurrence { var, is_read, block } in occurrences(function) {
+    for Occurrence { var, is_read, block } in occurrences(function, wanted) {
         if is_read {
             pending.push(block);
         } else {
@@ -49,13 +53,13 @@ pub(super) fn live_in(function: &SsaFunction) -> Result<LiveIn, Obstacle> {
 }
 
 /// By variable, with its writes first, and without those that follow a write in the same block.
-fn occurrences(function: &SsaFunction) -> Vec<Occurrence> {
+fn occurrences(function: &SsaFunction, wanted: impl Fn(Var) -> bool) -> Vec<Occurrence> {
     let mut found = Vec::with_capacity(2 * function.vars.len());
     let mut is_read_on_entry = function.per_var(false);
     let mut last_written_in = function.per_var(None);
     for (id, block) in function.blocks.iter_enumerated() {
         let mut note = |var: Var, is_read: bool| {
-            if last_written_in[var] != Some(id) {
+            if wanted(var) && last_written_in[var] != Some(id) {
                 found.push(Occurrence { var, is_read, block: id });
                 is_read_on_entry[var] |= is_read;
             }

@@ -36,7 +36,7 @@ pub(super) fn allocate(mut function: SsaFunction, has_avx: bool) -> Result<Alloc
     coalesce::remove_phis(&mut function)?;
     let predecessors = function.blocks.iter().map(|block| block.predecessors.clone()).collect();
     let loops = Loops::find(&predecessors)?;
-    let live = liveness::live_in(&function)?;
+    let live = liveness::live_in(&function, |_| true)?;
     let forecast = Forecast::of(&function, &live, &loops);
 
     let mut walk = Walk::new(&function, &forecast, &loops);

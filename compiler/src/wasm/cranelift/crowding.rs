@@ -29,6 +29,7 @@ fn crowding(function: &Function, steps: u64) -> Option<Tally> {
     // For each block: its edges, its instructions, and the most values of its own that live at once.
     let mut shapes = vec![(0, 0, 0); dfg.num_blocks()];
     let mut is_live = vec![false; dfg.num_values()];
+    let mut last_readers = vec![None; dfg.num_values()];
     for block in layout.blocks() {
         let (mut live, mut most, mut length) = (0u64, 0, 0);
         for inst in layout.block_insts(block).rev() {
@@ -43,10 +44,15 @@ fn crowding(function: &Function, steps: u64) -> Option<Tally> {
                 };
                 let variable = value.as_u32();
                 match home {
-                    Some(home) if home != block => accesses.extend([
-                        Mention { variable, reads: false, block: home.as_u32() },
-                        Mention { variable, reads: true, block: block.as_u32() },
-                    ]),
+                    Some(home) if home != block => {
+                        let last_reader = last_readers[variable as usize].replace(block);
+                        if last_reader.is_none() {
+                            accesses.push(Mention { variable, reads: false, block: home.as_u32() });
+                        }
+                        if last_reader != Some(block) {
+                            accesses.push(Mention { variable, reads: true, block: block.as_u32() });
+                        }
+                    }
                     _ => {
                         live += u64::from(!std::mem::replace(&mut is_live[variable as usize], true))
                     }

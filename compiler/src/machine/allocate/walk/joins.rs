@@ -108,8 +108,10 @@ impl Walk<'_> {
                 }
             }
         }
+        if !self.loops.is_header(id) {
+            all.retain(|votes| votes.present > 0.0);
+        }
         all.iter_mut().for_each(|votes| votes.registers.sort_by(|a, b| b.1.total_cmp(&a.1)));
-        all.retain(|votes| votes.present > 0.0 || self.loops.is_header(id));
         all
     }
 
@@ -180,8 +182,10 @@ impl Walk<'_> {
     pub(super) fn conform(&mut self, from: BlockId, to: BlockId) {
         let (before, after) = (self.ends[from].unwrap_or_default(), self.starts[to]);
         let mut moves = Moves::new();
-        let mut unfilled = after.occupied();
-        for (register, var) in before.contents() {
+        let settled = before.agrees_with(&after);
+        let mut unfilled = after.occupied() - settled;
+        for register in (before.occupied() - settled).iter() {
+            let var = before.holder(register);
             let target = after.find(var);
             let is_live =
                 || self.forecast.at_start[to].binary_search_by_key(&var, |it| it.0).is_ok();
@@ -193,7 +197,7 @@ impl Walk<'_> {
                 unfilled.remove(target);
             }
         }
-        self.shuffle(moves, RegSet::ALL);
+        self.shuffle(moves, RegSet::ALL - settled);
         let load = |register| Planned::Load(after.holder(register), register);
         self.planned.extend(unfilled.iter().map(load));
     }

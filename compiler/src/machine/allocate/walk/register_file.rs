@@ -41,6 +41,12 @@ impl RegisterFile {
         self.dirty.contains(register)
     }
 
+    /// The registers that need nothing done to be as they are in `next`.
+    pub fn agrees_with(&self, next: &Self) -> RegSet {
+        let in_both = (self.occupied & next.occupied) - (self.dirty - next.dirty);
+        in_both.iter().filter(|&register| self.holder(register) == next.holder(register)).collect()
+    }
+
     pub fn put(&mut self, register: Reg, var: Var, dirty: bool) {
         self.holders[register.index()] = var;
         self.occupied.insert(register);
