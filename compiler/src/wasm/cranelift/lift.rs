@@ -344,7 +344,7 @@ fn split(Discovery { mut steps, runs, leaders }: Discovery, lineage: &Lineage) -
         for at in run.clone() {
             if leaders.get(current.index()) == Some(&steps[at].address) {
                 let following = leaders.get(current.index() + 1);
-                let falls = following.map_or(Exit::Return, |_| Exit::Jump(current + 2));
+                let falls = following.map_or(Exit::Return, |_| Exit::Jump(blocks.next_idx() + 1));
                 let is_own = |step: &Decoded| following.is_none_or(|&next| step.address < next);
                 let ops = Vec::with_capacity(steps[at..run.end].partition_point(is_own));
                 current = blocks.push(Block { ops, ..Block::empty(falls) });

@@ -48,13 +48,15 @@ impl Lineage {
             let mut first_mergeable = loads.len();
             for inst in function.layout.block_insts(block) {
                 let (opcode, location) = (dfg.insts[inst].opcode(), function.srcloc(inst));
-                if opcode.can_store() || opcode.is_call() {
-                    first_mergeable = loads.len();
-                    self.loads.remove(&location.bits());
-                    continue;
-                } else if opcode.can_load() {
-                    carried[inst] = Some(loads.len());
-                    loads.push(inst);
+                let is_barrier = opcode.can_store() || opcode.is_call();
+                if is_barrier || opcode.can_load() {
+                    if is_barrier {
+                        first_mergeable = loads.len();
+                    } else {
+                        carried[inst] = Some(loads.len());
+                        loads.push(inst);
+                    }
+                    // An operator's own access keeps its line, even if its address came from a load.
                     self.loads.remove(&location.bits());
                     continue;
                 }
