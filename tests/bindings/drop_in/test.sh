@@ -10,12 +10,8 @@ same() { "$@" > usual 2>&1 || echo $? >> usual; diff usual <(sandboxed "$@" 2>&1
 [ "$(wc -l < "$example/zlib.rules")" -lt 100 ]
 symbols() { nm -D --defined-only "$1" | awk '$2 == "T" { print $3 }'; }
 diff <(symbols lib/libz.so.1) <(symbols "$(cc -print-file-name=libz.so.1)" | grep -v ^gz)
-# Security updates add the optional functions, and the sources may have more or fewer of those than the
-# installed library. An x86-64 guest is that same library, so it must have them all.
-touch may-differ
-if [ "$WZC_GUEST" != x86-64 ]; then
-  sed -n '/^optional/,/(/p' "$example/expat.rules" | grep -o 'XML_\w*' > may-differ
-fi
+# Security updates add the optional functions, and the guest may be older or newer than the installed library.
+sed -n '/^optional/,/(/p' "$example/expat.rules" | grep -o 'XML_\w*' > may-differ
 diff <(symbols lib/libexpat.so.1 | grep -vxFf may-differ) \
   <(symbols "$(cc -print-file-name=libexpat.so.1)" | grep -v ^XML_Mem | grep -vxFf may-differ)
 
