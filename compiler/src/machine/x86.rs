@@ -131,6 +131,22 @@ pub(super) fn is_commutative(instruction: &Instruction, is_native: bool) -> bool
     instruction.op_count() == 2 && !keeps_upper_bits && (on_integers || on_bits || on_lanes)
 }
 
+/// Whether it names one register as every input, and gives the same whatever that holds.
+pub(crate) fn ignores_its_inputs(instruction: &Instruction) -> bool {
+    use Mnemonic as M;
+    let mnemonic = instruction.mnemonic();
+    let on_integers = matches!(mnemonic, M::Xor | M::Sbb);
+    let gives_zeros =
+        matches!(mnemonic, M::Pxor | M::Xorps | M::Xorpd | M::Vpxor | M::Vxorps | M::Vxorpd);
+    let gives_ones = matches!(mnemonic, M::Pcmpeqb | M::Pcmpeqw | M::Pcmpeqd | M::Pcmpeqq)
+        || matches!(mnemonic, M::Vpcmpeqb | M::Vpcmpeqw | M::Vpcmpeqd | M::Vpcmpeqq);
+    let count = instruction.op_count();
+    (on_integers || gives_zeros || gives_ones)
+        && !has_memory_operand(instruction)
+        && instruction.op_kind(count - 1) == OpKind::Register
+        && instruction.op_register(count - 1) == instruction.op_register(count - 2)
+}
+
 /// The flags that a condition reads, as iced's bits.
 pub(crate) fn flags_of(condition: ConditionCode) -> u32 {
     use ConditionCode as C;

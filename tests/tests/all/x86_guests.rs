@@ -125,6 +125,32 @@ fn a_private_frame_becomes_variables() {
 }
 
 #[test]
+fn comparing_a_vector_with_itself_does_not_fetch_it() {
+    let scratch = scratch();
+    let folder = scratch.path();
+    std::fs::write(folder.join("mask.h"), "int mask(void);").unwrap();
+    let cases = [("b", 9), ("w", 9), ("d", 9), ("q", 9), ("w", 10)];
+    for (lane, other) in cases {
+        let source = format!(
+            ".globl mask; .type mask, @function
+            mask: vpcmpeq{lane} %ymm9, %ymm{other}, %ymm9; vpmovmskb %ymm9, %eax; vzeroupper; ret
+            .size mask, . - mask\n"
+        );
+        std::fs::write(folder.join("mask.s"), source).unwrap();
+        succeed(tool("cc", folder).args(["-c", "mask.s"]));
+        succeed(linker(folder).args(["mask.o", "--export-header=mask.h"]));
+        let compile = ["compile", "guest", "--cpu", "x86-64-v3", "--dump", "optimised"];
+        let dump = succeed(wzc().current_dir(folder).args(compile));
+        let mask = dump.split("\n\n").find(|function| function.contains("vpmovmskb")).unwrap();
+        assert_eq!(mask.contains("vinsertf128"), other != 9, "{mask}");
+        if other == 9 && is_x86_feature_detected!("avx2") {
+            let call = ["run", "--invoke", "mask", "guest.so"];
+            assert_eq!(succeed(wzc().current_dir(folder).args(call)), "-1\n");
+        }
+    }
+}
+
+#[test]
 fn cpuid_follows_the_flag() {
     let scratch = scratch();
     let folder = scratch.path();

@@ -1,6 +1,5 @@
 //! Finds the variables that are cheaper to make again than to spill, and gives each a recipe.
 
-use super::operands::ignores_its_inputs;
 use super::{Inst, InstKind, Operand, Position, SsaFunction};
 use crate::machine::Op;
 use crate::machine::x86::{self, instruction};
@@ -54,7 +53,7 @@ fn recipe(instruction: &Instruction, flags_matter: bool) -> Option<Instruction> 
     match instruction.mnemonic() {
         Mnemonic::Xor if !flags_matter => Some(zero(false)),
         _ if instruction.rflags_modified() | instruction.rflags_read() != 0 => None,
-        _ if ignores_its_inputs(instruction) || instruction.memory_base() == Register::RIP => {
+        _ if x86::ignores_its_inputs(instruction) || instruction.memory_base() == Register::RIP => {
             Some(*instruction)
         }
         Mnemonic::Mov

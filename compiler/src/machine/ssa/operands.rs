@@ -54,7 +54,7 @@ pub(super) fn accesses(
     if has_high_byte && !is_native {
         return None;
     }
-    if ignores_its_inputs(instruction) && !merges(0) {
+    if x86::ignores_its_inputs(instruction) && !merges(0) {
         let result = allocated(instruction.op0_register());
         return Some(
             result
@@ -101,27 +101,6 @@ pub(super) fn accesses(
     found.sort_by_key(|access| access.writes);
     let mut all = info.used_registers().iter().filter_map(|used| allocated(used.register()));
     all.all(|register| found.iter().any(|access| access.register == register)).then_some(found)
-}
-
-/// Whether it names one register as every input, and gives the same whatever that holds.
-pub(super) fn ignores_its_inputs(instruction: &Instruction) -> bool {
-    use Mnemonic as M;
-    let count = instruction.op_count();
-    matches!(
-        instruction.mnemonic(),
-        M::Xor
-            | M::Sbb
-            | M::Pxor
-            | M::Xorps
-            | M::Xorpd
-            | M::Vpxor
-            | M::Vxorps
-            | M::Vxorpd
-            | M::Pcmpeqd
-            | M::Vpcmpeqd
-    ) && !x86::has_memory_operand(instruction)
-        && instruction.op_kind(count - 1) == OpKind::Register
-        && instruction.op_register(count - 1) == instruction.op_register(count - 2)
 }
 
 fn is_shift_count(instruction: &Instruction, operand: u32) -> bool {

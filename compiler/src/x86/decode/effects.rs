@@ -70,16 +70,8 @@ impl Step {
         if instruction.mnemonic() == Mnemonic::Vzeroupper {
             (self.reads, self.writes) = (Parts::NONE, Parts::UPPER_HALVES);
         }
-        // These give all ones, or the carry, whatever the register holds.
-        let is_idiom = matches!(
-            instruction.mnemonic(),
-            Mnemonic::Pcmpeqd | Mnemonic::Vpcmpeqd | Mnemonic::Sbb
-        );
-        let last = instruction.op_count().saturating_sub(1);
-        if is_idiom
-            && instruction.op_register(last).size() >= 4
-            && instruction.op_register(last) == instruction.op_register(last - 1)
-        {
+        // Fetching an upper half for nothing would also make SSE code after it slow on some CPUs.
+        if x86::ignores_its_inputs(&instruction) && instruction.op0_register().size() >= 4 {
             self.reads = Parts::NONE;
         }
         // The decoder leaves these out, though what they address is read.
